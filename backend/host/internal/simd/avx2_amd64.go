@@ -141,6 +141,11 @@ var movesAVX2 = moves{
 	toFloat16:    toFloat16AVX2,
 }
 
+var panelTilesAVX2 = tileTable{
+	4: {1: panel5AVX2},
+	5: {1: panel6AVX2},
+}
+
 //go:noescape
 func gemm1x1AVX2(args *GemmArgs)
 
@@ -551,3 +556,9 @@ func fromBFloat16AVX2(args *MapArgs)
 
 //go:noescape
 func toFloat16AVX2(args *MapArgs)
+
+//go:noescape
+func panel5AVX2(args *GemmArgs)
+
+//go:noescape
+func panel6AVX2(args *GemmArgs)

@@ -7704,19 +7704,46 @@ skip12:
 // func depthwise1By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise1By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000008, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+8, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+127, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7725,156 +7752,92 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y9
-	VFMADD231PS Y8, Y9, Y0
-
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y9
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     (R10)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y9
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip12
+	VMOVUPS     (R10)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip16:
-	ADDQ CX, R10
-
-skip8:
+skip12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip13
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -7884,6 +7847,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip13:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip14
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -7893,64 +7860,103 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
 
-pixels17:
+skip14:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+
+pixels15:
+	TESTQ      $+32, BX
+	JNZ        skip16
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip16:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip18
+	JZ         skip17
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume18
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started19
+
+resume18:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7959,20 +7965,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume19
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started20
-
-resume19:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -7980,143 +7972,93 @@ resume19:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 
-pixels21:
-started20:
+pixels20:
+started19:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps22:
+taps21:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip23
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	JCC         skip22
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y9, Y10, Y1
-
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
 	VFMADD231PS Y9, Y10, Y2
-
-skip25:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y3
-
-skip26:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
 	VFMADD231PS Y9, Y10, Y4
-
-skip27:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y5
-
-skip28:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
 	VFMADD231PS Y9, Y10, Y6
-
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y7
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip23
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
 	VFMADD231PS Y9, Y10, Y8
 
-skip31:
-	ADDQ CX, R10
-
 skip23:
+skip22:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps22
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps21
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip24
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -8126,6 +8068,10 @@ skip23:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip24:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip25
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -8135,58 +8081,579 @@ skip23:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
 
-pixels32:
-skip18:
+skip25:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+
+pixels26:
+	TESTQ      $+32, BX
+	JNZ        skip27
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip27:
+skip17:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line28:
+	XORQ BX, BX
+	JMP  fits30
+
+span29:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume31
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started32
+
+resume31:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+
+pixels33:
+started32:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps34:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip35
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip36
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip36:
+	TESTQ       $+2, DX
+	JZ          skip37
+	VMOVUPS     (R10)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip37:
+	TESTQ       $+4, DX
+	JZ          skip38
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip38:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip39
+	VMOVUPS     (R10)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip39:
+	TESTQ       $+16, DX
+	JZ          skip40
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip40:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip41
+	VMOVUPS     (R10)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip41:
+	TESTQ       $+64, DX
+	JZ          skip42
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip42:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip43
+	VMOVUPS     (R10)(CX*1), Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip43:
+skip35:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps34
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip44
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip44:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip45
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip45:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+
+pixels46:
+	TESTQ      $+32, BX
+	JNZ        skip47
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip47:
+	ADDQ $+32, BX
+
+fits30:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span29
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip48
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume49
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started50
+
+resume49:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+
+pixels51:
+started50:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps52:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip53
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip54
+	VMASKMOVPS  (R10), Y0, Y10
+	VFMADD231PS Y9, Y10, Y1
+
+skip54:
+	TESTQ       $+2, DX
+	JZ          skip55
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y2
+
+skip55:
+	TESTQ       $+4, DX
+	JZ          skip56
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y3
+
+skip56:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip57
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y4
+
+skip57:
+	TESTQ       $+16, DX
+	JZ          skip58
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y5
+
+skip58:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip59
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y6
+
+skip59:
+	TESTQ       $+64, DX
+	JZ          skip60
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y7
+
+skip60:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip61
+	VMASKMOVPS  (R10)(CX*1), Y0, Y10
+	VFMADD231PS Y9, Y10, Y8
+
+skip61:
+skip53:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps52
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip62
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip62:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip63
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip63:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+
+pixels64:
+	TESTQ      $+32, BX
+	JNZ        skip65
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip65:
+skip48:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line28
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -8442,19 +8909,46 @@ skip18:
 // func depthwise3By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise3By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000a, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+10, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+254, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8463,192 +8957,123 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y11
+	JCC         skip11
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip12
+	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y11
+skip12:
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y0
 	VFMADD231PS Y8, Y11, Y1
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y0
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y8, Y11, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y2
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y8, Y11, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y8, Y11, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y4
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y8, Y11, Y7
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y8
+	TESTQ       $+256, DX
+	JZ          skip13
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
 
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y8
+skip13:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip14
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip18:
-	ADDQ CX, R10
-
-skip8:
+skip14:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip15
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -8658,6 +9083,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip15:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip16
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -8667,64 +9096,106 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
 
-pixels19:
+skip16:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels17
+
+pixels17:
+	TESTQ      $+32, BX
+	JNZ        skip18
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip18:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip20
+	JZ         skip19
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume20
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started21
+
+resume20:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -8733,20 +9204,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume21
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started22
-
-resume21:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -8754,179 +9211,124 @@ resume21:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels23
+	JZ         pixels22
 
-pixels23:
-started22:
+pixels22:
+started21:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps24:
+taps23:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip25
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	JCC         skip24
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip25
+	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip26:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+skip25:
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y9, Y12, Y2
-
-skip27:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y1
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y9, Y12, Y3
-
-skip28:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y11, Y12, Y2
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y9, Y12, Y4
-
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y3
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y9, Y12, Y5
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y11, Y12, Y4
 	VFMADD231PS Y10, Y12, Y5
 	VFMADD231PS Y9, Y12, Y6
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y5
 	VFMADD231PS Y10, Y12, Y6
 	VFMADD231PS Y9, Y12, Y7
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y11, Y12, Y6
 	VFMADD231PS Y10, Y12, Y7
 	VFMADD231PS Y9, Y12, Y8
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	TESTQ       $+256, DX
+	JZ          skip26
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y10, Y9, Y8
 
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip26:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip27
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip35:
-	ADDQ CX, R10
-
-skip25:
+skip27:
+skip24:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps24
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps23
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip28
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -8936,6 +9338,10 @@ skip25:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip28:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip29
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -8945,58 +9351,650 @@ skip25:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels36
 
-pixels36:
-skip20:
+skip29:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels30
+
+pixels30:
+	TESTQ      $+32, BX
+	JNZ        skip31
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip31:
+skip19:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line32:
+	XORQ BX, BX
+	JMP  fits34
+
+span33:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume35
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started36
+
+resume35:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels37
+
+pixels37:
+started36:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps38:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip39
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip40
+	VMOVUPS     (R10), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip40:
+	TESTQ       $+2, DX
+	JZ          skip41
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip41:
+	TESTQ       $+4, DX
+	JZ          skip42
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip42:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip43
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip43:
+	TESTQ       $+16, DX
+	JZ          skip44
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip44:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip45
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip45:
+	TESTQ       $+64, DX
+	JZ          skip46
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip46:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip47
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip47:
+	TESTQ       $+256, DX
+	JZ          skip48
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip48:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip49
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip49:
+skip39:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps38
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip50
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip50:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip51
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip51:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels52
+
+pixels52:
+	TESTQ      $+32, BX
+	JNZ        skip53
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip53:
+	ADDQ $+32, BX
+
+fits34:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span33
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip54
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume55
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started56
+
+resume55:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels57
+
+pixels57:
+started56:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps58:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip59
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip60
+	VMASKMOVPS  (R10), Y0, Y12
+	VFMADD231PS Y9, Y12, Y1
+
+skip60:
+	TESTQ       $+2, DX
+	JZ          skip61
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip61:
+	TESTQ       $+4, DX
+	JZ          skip62
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip62:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip63
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip63:
+	TESTQ       $+16, DX
+	JZ          skip64
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip64:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip65
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip65:
+	TESTQ       $+64, DX
+	JZ          skip66
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip66:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip67
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip67:
+	TESTQ       $+256, DX
+	JZ          skip68
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip68:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip69
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y11, Y9, Y8
+
+skip69:
+skip59:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps58
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip70
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip70:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip71
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip71:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels72
+
+pixels72:
+	TESTQ      $+32, BX
+	JNZ        skip73
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip73:
+skip54:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line32
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9286,19 +10284,46 @@ skip20:
 // func depthwise5By1AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise5By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000c, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+12, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+508, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -9307,228 +10332,154 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y13
+	JCC         skip11
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip12
+	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y13
+skip12:
+	TESTQ       $+2, DX
+	JZ          skip13
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y13
+skip13:
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y11, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
 	VFMADD231PS Y9, Y13, Y3
 	VFMADD231PS Y8, Y13, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y8
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y12, Y8, Y4
 	VFMADD231PS Y11, Y8, Y5
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y8
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip14
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y12, Y8, Y5
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+1024, DX
+	JZ          skip15
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R10*1), Y8
+skip15:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip16
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip20:
-	ADDQ CX, R10
-
-skip8:
+skip16:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip17
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -9538,6 +10489,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip17:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip18
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -9547,64 +10502,109 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
 
-pixels21:
+skip18:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels19
+
+pixels19:
+	TESTQ      $+32, BX
+	JNZ        skip20
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip20:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip22
+	JZ         skip21
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume22
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started23
+
+resume22:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -9613,20 +10613,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume23
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started24
-
-resume23:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -9634,215 +10620,155 @@ resume23:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels25
+	JZ         pixels24
 
-pixels25:
-started24:
+pixels24:
+started23:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps26:
+taps25:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip27
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	JCC         skip26
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip27
+	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip28:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+skip27:
+	TESTQ       $+2, DX
+	JZ          skip28
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 
-skip29:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+skip28:
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y11, Y14, Y1
 	VFMADD231PS Y10, Y14, Y2
 	VFMADD231PS Y9, Y14, Y3
-
-skip30:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y1
 	VFMADD231PS Y11, Y14, Y2
 	VFMADD231PS Y10, Y14, Y3
 	VFMADD231PS Y9, Y14, Y4
-
-skip31:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y1
 	VFMADD231PS Y12, Y14, Y2
 	VFMADD231PS Y11, Y14, Y3
 	VFMADD231PS Y10, Y14, Y4
 	VFMADD231PS Y9, Y14, Y5
-
-skip32:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y2
 	VFMADD231PS Y12, Y14, Y3
 	VFMADD231PS Y11, Y14, Y4
 	VFMADD231PS Y10, Y14, Y5
 	VFMADD231PS Y9, Y14, Y6
-
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y3
 	VFMADD231PS Y12, Y14, Y4
 	VFMADD231PS Y11, Y14, Y5
 	VFMADD231PS Y10, Y14, Y6
 	VFMADD231PS Y9, Y14, Y7
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y13, Y14, Y4
 	VFMADD231PS Y12, Y14, Y5
 	VFMADD231PS Y11, Y14, Y6
 	VFMADD231PS Y10, Y14, Y7
 	VFMADD231PS Y9, Y14, Y8
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y13, Y9, Y5
 	VFMADD231PS Y12, Y9, Y6
 	VFMADD231PS Y11, Y9, Y7
 	VFMADD231PS Y10, Y9, Y8
-
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip29
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y6
 	VFMADD231PS Y12, Y9, Y7
 	VFMADD231PS Y11, Y9, Y8
 
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip29:
+	TESTQ       $+1024, DX
+	JZ          skip30
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 
-skip38:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip30:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip31
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip39:
-	ADDQ CX, R10
-
-skip27:
+skip31:
+skip26:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps26
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps25
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip32
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -9852,6 +10778,10 @@ skip27:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip32:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip33
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -9861,58 +10791,721 @@ skip27:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels40
 
-pixels40:
-skip22:
+skip33:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels34
+
+pixels34:
+	TESTQ      $+32, BX
+	JNZ        skip35
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip35:
+skip21:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line36:
+	XORQ BX, BX
+	JMP  fits38
+
+span37:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume39
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started40
+
+resume39:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels41
+
+pixels41:
+started40:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps42:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip43
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip44
+	VMOVUPS     (R10), Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip44:
+	TESTQ       $+2, DX
+	JZ          skip45
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip45:
+	TESTQ       $+4, DX
+	JZ          skip46
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip46:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip47
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip47:
+	TESTQ       $+16, DX
+	JZ          skip48
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip48:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip49
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip49:
+	TESTQ       $+64, DX
+	JZ          skip50
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip50:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip51
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip51:
+	TESTQ       $+256, DX
+	JZ          skip52
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip52:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip53
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip53:
+	TESTQ       $+1024, DX
+	JZ          skip54
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y11, Y8, Y7
+
+skip54:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip55
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip55:
+skip43:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps42
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip56
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip56:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip57
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip57:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels58
+
+pixels58:
+	TESTQ      $+32, BX
+	JNZ        skip59
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip59:
+	ADDQ $+32, BX
+
+fits38:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span37
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip60
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume61
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started62
+
+resume61:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels63
+
+pixels63:
+started62:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps64:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip65
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip66
+	VMASKMOVPS  (R10), Y0, Y14
+	VFMADD231PS Y9, Y14, Y1
+
+skip66:
+	TESTQ       $+2, DX
+	JZ          skip67
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y10, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+
+skip67:
+	TESTQ       $+4, DX
+	JZ          skip68
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+
+skip68:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip69
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+
+skip69:
+	TESTQ       $+16, DX
+	JZ          skip70
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+
+skip70:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip71
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+skip71:
+	TESTQ       $+64, DX
+	JZ          skip72
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+
+skip72:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip73
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+
+skip73:
+	TESTQ       $+256, DX
+	JZ          skip74
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y13, Y9, Y5
+	VFMADD231PS Y12, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip74:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip75
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y6
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y11, Y9, Y8
+
+skip75:
+	TESTQ       $+1024, DX
+	JZ          skip76
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y13, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+
+skip76:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip77
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y13, Y9, Y8
+
+skip77:
+skip65:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps64
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip78
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip78:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip79
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip79:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels80
+
+pixels80:
+	TESTQ      $+32, BX
+	JNZ        skip81
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip81:
+skip60:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line36
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10236,19 +11829,46 @@ skip22:
 // func grouped3By1AVX2(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·grouped3By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000a, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+10, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+254, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -10257,70 +11877,128 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip8
+taps10:
+	CMPQ SI, DepthwiseArgs_Height+0(AX)
+	JCC  skip11
+	CMPQ DepthwiseArgs_Group+0(AX), $+8
+	JNE  skip13
+	MOVQ $+0, R10
+	MOVQ R8, R11
+
+member14:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y9
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y10
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	LEAQ         (DI)(R10*4), R12
+	TESTQ        $+1, DX
+	JZ           skip15
+	VBROADCASTSS (R12), Y11
+	VFMADD231PS  Y8, Y11, Y0
+
+skip15:
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y0
+	VFMADD231PS  Y8, Y11, Y1
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y9, Y11, Y1
+	VFMADD231PS  Y8, Y11, Y2
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y8, Y11, Y3
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y8, Y11, Y4
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y8, Y11, Y5
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y8, Y11, Y6
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VFMADD231PS  Y9, Y11, Y6
+	VFMADD231PS  Y8, Y11, Y7
+	TESTQ        $+256, DX
+	JZ           skip16
+	VBROADCASTSS (R12)(CX*2), Y8
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y9, Y8, Y7
+
+skip16:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+512, DX
+	JZ           skip17
+	VBROADCASTSS (R12)(CX*1), Y8
+	VFMADD231PS  Y10, Y8, Y7
+
+skip17:
+	ADDQ DepthwiseArgs_MemberStep+0(AX), R11
+	INCQ R10
+	CMPQ R10, $+8
+	JL   member14
+	JMP  added12
+
+skip13:
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
 	VPSUBD       Y9, Y8, Y8
@@ -10328,7 +12006,7 @@ taps7:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member9:
+member18:
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Y9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -10336,135 +12014,81 @@ member9:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	VMOVUPS     (R12), Y11
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip19
+	VMOVUPS     (R12), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y9, Y12, Y0
 
-skip10:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+skip19:
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y0
 	VFMADD231PS Y9, Y12, Y1
-
-skip11:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y0
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y9, Y12, Y2
-
-skip12:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y1
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y9, Y12, Y3
-
-skip13:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y2
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y9, Y12, Y4
-
-skip14:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y3
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y9, Y12, Y5
-
-skip15:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y4
 	VFMADD231PS Y10, Y12, Y5
 	VFMADD231PS Y9, Y12, Y6
-
-skip16:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y5
 	VFMADD231PS Y10, Y12, Y6
 	VFMADD231PS Y9, Y12, Y7
-
-skip17:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
+	TESTQ       $+256, DX
+	JZ          skip20
+	VMOVUPS     (R12)(CX*2), Y9
+	VPERMILPS   Y8, Y9, Y9
 	VFMADD231PS Y11, Y9, Y6
 	VFMADD231PS Y10, Y9, Y7
 
-skip18:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
+skip20:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip21
+	VMOVUPS     (R12)(CX*1), Y9
+	VPERMILPS   Y8, Y9, Y9
 	VFMADD231PS Y11, Y9, Y7
 
-skip19:
-	ADDQ   CX, R12
+skip21:
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Y8, Y8
 	DECQ   R11
-	JNZ    member9
+	JNZ    member18
 
-skip8:
+added12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip22
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -10474,6 +12098,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip22:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip23
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -10483,64 +12111,106 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels20
 
-pixels20:
+skip23:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels24
+
+pixels24:
+	TESTQ      $+32, BX
+	JNZ        skip25
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip25:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip21
+	JZ         skip26
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume27
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started28
+
+resume27:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -10549,20 +12219,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume22
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started23
-
-resume22:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -10570,57 +12226,58 @@ resume22:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels24
+	JZ         pixels29
 
-pixels24:
-started23:
+pixels29:
+started28:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps25:
+taps30:
 	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip26
+	JCC          skip31
 	VXORPS       Y9, Y9, Y9
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
 	VPSUBD       Y10, Y9, Y9
@@ -10628,7 +12285,7 @@ taps25:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member27:
+member33:
 	MOVQ        R10, R12
 	VMASKMOVPS  (R12), Y0, Y10
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -10636,135 +12293,80 @@ member27:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	VMASKMOVPS  (R12), Y0, Y12
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip34
+	VMASKMOVPS  (R12), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y10, Y13, Y1
 
-skip28:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+skip34:
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
-
-skip29:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
-
-skip30:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
-
-skip31:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip32
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
-
-skip32:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y4
 	VFMADD231PS Y11, Y13, Y5
 	VFMADD231PS Y10, Y13, Y6
-
-skip33:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y5
 	VFMADD231PS Y11, Y13, Y6
 	VFMADD231PS Y10, Y13, Y7
-
-skip34:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y6
 	VFMADD231PS Y11, Y13, Y7
 	VFMADD231PS Y10, Y13, Y8
-
-skip35:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
+	TESTQ       $+256, DX
+	JZ          skip35
+	VMASKMOVPS  (R12)(CX*2), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
 	VFMADD231PS Y12, Y10, Y7
 	VFMADD231PS Y11, Y10, Y8
 
-skip36:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
+skip35:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip36
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
 	VFMADD231PS Y12, Y10, Y8
 
-skip37:
-	ADDQ   CX, R12
+skip36:
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Y9, Y9
 	DECQ   R11
-	JNZ    member27
+	JNZ    member33
 
-skip26:
+skip31:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps25
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps30
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip37
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -10774,6 +12376,10 @@ skip26:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip37:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip38
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -10783,58 +12389,796 @@ skip26:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels38
 
-pixels38:
-skip21:
+skip38:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels39
+
+pixels39:
+	TESTQ      $+32, BX
+	JNZ        skip40
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip40:
+skip26:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line41:
+	XORQ BX, BX
+	JMP  fits43
+
+span42:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume44
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started45
+
+resume44:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels46
+
+pixels46:
+started45:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps47:
+	CMPQ SI, DepthwiseArgs_Height+0(AX)
+	JCC  skip48
+	CMPQ DepthwiseArgs_Group+0(AX), $+8
+	JNE  skip50
+	MOVQ $+0, R10
+	MOVQ R8, R11
+
+member51:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y9
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y10
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	LEAQ         (DI)(R10*4), R12
+	TESTQ        $+1, DX
+	JZ           skip52
+	VBROADCASTSS (R12), Y11
+	VFMADD231PS  Y8, Y11, Y0
+
+skip52:
+	TESTQ        $+2, DX
+	JZ           skip53
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y0
+	VFMADD231PS  Y8, Y11, Y1
+
+skip53:
+	TESTQ        $+4, DX
+	JZ           skip54
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y9, Y11, Y1
+	VFMADD231PS  Y8, Y11, Y2
+
+skip54:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+8, DX
+	JZ           skip55
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y8, Y11, Y3
+
+skip55:
+	TESTQ        $+16, DX
+	JZ           skip56
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y8, Y11, Y4
+
+skip56:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+32, DX
+	JZ           skip57
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y8, Y11, Y5
+
+skip57:
+	TESTQ        $+64, DX
+	JZ           skip58
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y8, Y11, Y6
+
+skip58:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+128, DX
+	JZ           skip59
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VFMADD231PS  Y9, Y11, Y6
+	VFMADD231PS  Y8, Y11, Y7
+
+skip59:
+	TESTQ        $+256, DX
+	JZ           skip60
+	VBROADCASTSS (R12)(CX*2), Y8
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y9, Y8, Y7
+
+skip60:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+512, DX
+	JZ           skip61
+	VBROADCASTSS (R12)(CX*1), Y8
+	VFMADD231PS  Y10, Y8, Y7
+
+skip61:
+	ADDQ DepthwiseArgs_MemberStep+0(AX), R11
+	INCQ R10
+	CMPQ R10, $+8
+	JL   member51
+	JMP  added49
+
+skip50:
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member62:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip63
+	VMOVUPS     (R12), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip63:
+	TESTQ       $+2, DX
+	JZ          skip64
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip64:
+	TESTQ       $+4, DX
+	JZ          skip65
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip65:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8, DX
+	JZ          skip66
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip66:
+	TESTQ       $+16, DX
+	JZ          skip67
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip67:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32, DX
+	JZ          skip68
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip68:
+	TESTQ       $+64, DX
+	JZ          skip69
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip69:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+128, DX
+	JZ          skip70
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip70:
+	TESTQ       $+256, DX
+	JZ          skip71
+	VMOVUPS     (R12)(CX*2), Y9
+	VPERMILPS   Y8, Y9, Y9
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y10, Y9, Y7
+
+skip71:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip72
+	VMOVUPS     (R12)(CX*1), Y9
+	VPERMILPS   Y8, Y9, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip72:
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member62
+
+added49:
+skip48:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps47
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip73
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip73:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip74
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip74:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels75
+
+pixels75:
+	TESTQ      $+32, BX
+	JNZ        skip76
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip76:
+	ADDQ $+32, BX
+
+fits43:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span42
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip77
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume78
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started79
+
+resume78:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels80
+
+pixels80:
+started79:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps81:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip82
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member84:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip85
+	VMASKMOVPS  (R12), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip85:
+	TESTQ       $+2, DX
+	JZ          skip86
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip86:
+	TESTQ       $+4, DX
+	JZ          skip87
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip87:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8, DX
+	JZ          skip88
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip88:
+	TESTQ       $+16, DX
+	JZ          skip89
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip89:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32, DX
+	JZ          skip90
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip90:
+	TESTQ       $+64, DX
+	JZ          skip91
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y11, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip91:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+128, DX
+	JZ          skip92
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y11, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip92:
+	TESTQ       $+256, DX
+	JZ          skip93
+	VMASKMOVPS  (R12)(CX*2), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
+	VFMADD231PS Y12, Y10, Y7
+	VFMADD231PS Y11, Y10, Y8
+
+skip93:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip94
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip94:
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member84
+
+skip82:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps81
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip95
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip95:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip96
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip96:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels97
+
+pixels97:
+	TESTQ      $+32, BX
+	JNZ        skip98
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip98:
+skip77:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line41
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10853,19 +13197,46 @@ GLOBL splatffffffff<>(SB), RODATA|NOPTR, $32
 // func depthwise1By2AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise1By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000f, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+15, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+8191, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -10874,209 +13245,95 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y9
-	VFMADD231PS Y8, Y9, Y0
-
-skip9:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-
-skip10:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
 	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y9
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y1
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y2
-
-skip11:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y3
-
-skip12:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y4
-
-skip13:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y5
-
-skip14:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y6
-
-skip15:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip12
+	VMOVUPS     (R10)(CX*2), Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip16:
-	ADDQ CX, R10
-
-skip8:
+skip12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip13
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -11086,6 +13343,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip13:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip14
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -11095,64 +13356,136 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
 
-pixels17:
+skip14:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels15
+
+pixels15:
+	TESTQ      $+32, BX
+	JNZ        skip16
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip16:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip18
+	JZ         skip17
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume18
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started19
+
+resume18:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -11161,20 +13494,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume19
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started20
-
-resume19:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -11182,196 +13501,96 @@ resume19:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels21
+	JZ         pixels20
 
-pixels21:
-started20:
+pixels20:
+started19:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps22:
+taps21:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip23
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	JCC         skip22
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y9, Y10, Y1
-
-skip24:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y2
-
-skip25:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y3
-
-skip26:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y4
-
-skip27:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip28
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y5
-
-skip28:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip29
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y6
-
-skip29:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip30
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y7
-
-skip30:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip31
-	VMASKMOVPS  (DI)(R10*1), Y0, Y10
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip23
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
 	VFMADD231PS Y9, Y10, Y8
 
-skip31:
-	ADDQ CX, R10
-
 skip23:
+skip22:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps22
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps21
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip24
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -11381,6 +13600,10 @@ skip23:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip24:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip25
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -11390,58 +13613,684 @@ skip23:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels32
 
-pixels32:
-skip18:
+skip25:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels26
+
+pixels26:
+	TESTQ      $+32, BX
+	JNZ        skip27
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip27:
+skip17:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line28:
+	XORQ BX, BX
+	JMP  fits30
+
+span29:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume31
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started32
+
+resume31:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels33
+
+pixels33:
+started32:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps34:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip35
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip36
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip36:
+	TESTQ       $+4, DX
+	JZ          skip37
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip37:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16, DX
+	JZ          skip38
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip38:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+64, DX
+	JZ          skip39
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip39:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+256, DX
+	JZ          skip40
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip40:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+1024, DX
+	JZ          skip41
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip41:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+4096, DX
+	JZ          skip42
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip42:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip43
+	VMOVUPS     (R10)(CX*2), Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip43:
+skip35:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps34
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip44
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip44:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip45
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip45:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels46
+
+pixels46:
+	TESTQ      $+32, BX
+	JNZ        skip47
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip47:
+	ADDQ $+32, BX
+
+fits30:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span29
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip48
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume49
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started50
+
+resume49:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels51
+
+pixels51:
+started50:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps52:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip53
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip54
+	VMASKMOVPS  (R10), Y0, Y10
+	VFMADD231PS Y9, Y10, Y1
+
+skip54:
+	TESTQ       $+4, DX
+	JZ          skip55
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y2
+
+skip55:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16, DX
+	JZ          skip56
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y3
+
+skip56:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+64, DX
+	JZ          skip57
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y4
+
+skip57:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+256, DX
+	JZ          skip58
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y5
+
+skip58:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+1024, DX
+	JZ          skip59
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y6
+
+skip59:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+4096, DX
+	JZ          skip60
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y7
+
+skip60:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip61
+	VMASKMOVPS  (R10)(CX*2), Y0, Y10
+	VFMADD231PS Y9, Y10, Y8
+
+skip61:
+skip53:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps52
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip62
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip62:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip63
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip63:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels64
+
+pixels64:
+	TESTQ      $+32, BX
+	JNZ        skip65
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip65:
+skip48:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line28
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -11704,19 +14553,46 @@ skip18:
 // func depthwise3By2AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise3By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000011, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+17, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+16382, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11725,284 +14601,137 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y11
+	JCC         skip11
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip12
+	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y11
+skip12:
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y0
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y0
 	VFMADD231PS Y8, Y11, Y1
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y1
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y8, Y11, Y2
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y2
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y3
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y8, Y11, Y4
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y4
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y4
 	VFMADD231PS Y8, Y11, Y5
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y5
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Y11
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y11
 	VFMADD231PS Y9, Y11, Y6
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R10*1), Y11
+	TESTQ       $+16384, DX
+	JZ          skip13
+	VMOVUPS     (R10)(CX*2), Y11
 	VFMADD231PS Y10, Y11, Y6
 	VFMADD231PS Y8, Y11, Y7
 
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R10*1), Y8
+skip13:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip14
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y9, Y8, Y7
 
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMOVUPS     (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+65536, DX
+	JZ          skip15
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip25:
-	ADDQ CX, R10
-
-skip8:
+skip15:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -12012,6 +14741,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip16:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -12021,64 +14754,142 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
 
-pixels26:
+skip17:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels18
+
+pixels18:
+	TESTQ      $+32, BX
+	JNZ        skip19
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip19:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip27
+	JZ         skip20
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume21
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started22
+
+resume21:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -12087,20 +14898,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume28
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started29
-
-resume28:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -12108,271 +14905,138 @@ resume28:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels30
+	JZ         pixels23
 
-pixels30:
-started29:
+pixels23:
+started22:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps31:
+taps24:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip32
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip33
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	JCC         skip25
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip26
+	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip33:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip34
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+skip26:
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y1
-
-skip34:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y1
 	VFMADD231PS Y9, Y12, Y2
-
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y2
-
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y2
 	VFMADD231PS Y9, Y12, Y3
-
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y3
-
-skip38:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y3
 	VFMADD231PS Y9, Y12, Y4
-
-skip39:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y4
-
-skip40:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y4
 	VFMADD231PS Y9, Y12, Y5
-
-skip41:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y5
-
-skip42:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y5
 	VFMADD231PS Y9, Y12, Y6
-
-skip43:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip44
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y6
-
-skip44:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip45
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y6
 	VFMADD231PS Y9, Y12, Y7
-
-skip45:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip46
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
 	VFMADD231PS Y10, Y12, Y7
-
-skip46:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip47
-	VMASKMOVPS  (DI)(R10*1), Y0, Y12
+	TESTQ       $+16384, DX
+	JZ          skip27
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
 	VFMADD231PS Y11, Y12, Y7
 	VFMADD231PS Y9, Y12, Y8
 
-skip47:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip48
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip27:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip28
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y10, Y9, Y8
 
-skip48:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip49
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip28:
+	TESTQ       $+65536, DX
+	JZ          skip29
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip49:
-	ADDQ CX, R10
-
-skip32:
+skip29:
+skip25:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps31
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps24
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip30
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -12382,6 +15046,10 @@ skip32:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip30:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip31
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -12391,58 +15059,834 @@ skip32:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels50
 
-pixels50:
-skip27:
+skip31:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels32
+
+pixels32:
+	TESTQ      $+32, BX
+	JNZ        skip33
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip33:
+skip20:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line34:
+	XORQ BX, BX
+	JMP  fits36
+
+span35:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume37
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started38
+
+resume37:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+
+pixels39:
+started38:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps40:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip41
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip42
+	VMOVUPS     (R10), Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip42:
+	TESTQ       $+2, DX
+	JZ          skip43
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y0
+
+skip43:
+	TESTQ       $+4, DX
+	JZ          skip44
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip44:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip45
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y1
+
+skip45:
+	TESTQ       $+16, DX
+	JZ          skip46
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip46:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip47
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y2
+
+skip47:
+	TESTQ       $+64, DX
+	JZ          skip48
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip48:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip49
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y3
+
+skip49:
+	TESTQ       $+256, DX
+	JZ          skip50
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip50:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip51
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y4
+
+skip51:
+	TESTQ       $+1024, DX
+	JZ          skip52
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip52:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip53
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y5
+
+skip53:
+	TESTQ       $+4096, DX
+	JZ          skip54
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip54:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip55
+	VMOVUPS     (R10)(CX*1), Y11
+	VFMADD231PS Y9, Y11, Y6
+
+skip55:
+	TESTQ       $+16384, DX
+	JZ          skip56
+	VMOVUPS     (R10)(CX*2), Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip56:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip57
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y9, Y8, Y7
+
+skip57:
+	TESTQ       $+65536, DX
+	JZ          skip58
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip58:
+skip41:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps40
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip59
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip59:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip60
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip60:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels61
+
+pixels61:
+	TESTQ      $+32, BX
+	JNZ        skip62
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip62:
+	ADDQ $+32, BX
+
+fits36:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span35
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip63
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume64
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started65
+
+resume64:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels66
+
+pixels66:
+started65:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps67:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip68
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip69
+	VMASKMOVPS  (R10), Y0, Y12
+	VFMADD231PS Y9, Y12, Y1
+
+skip69:
+	TESTQ       $+2, DX
+	JZ          skip70
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip70:
+	TESTQ       $+4, DX
+	JZ          skip71
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip71:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip72
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip72:
+	TESTQ       $+16, DX
+	JZ          skip73
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip73:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip74
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip74:
+	TESTQ       $+64, DX
+	JZ          skip75
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip75:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip76
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip76:
+	TESTQ       $+256, DX
+	JZ          skip77
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip77:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip78
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip78:
+	TESTQ       $+1024, DX
+	JZ          skip79
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip79:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip80
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip80:
+	TESTQ       $+4096, DX
+	JZ          skip81
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip81:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip82
+	VMASKMOVPS  (R10)(CX*1), Y0, Y12
+	VFMADD231PS Y10, Y12, Y7
+
+skip82:
+	TESTQ       $+16384, DX
+	JZ          skip83
+	VMASKMOVPS  (R10)(CX*2), Y0, Y12
+	VFMADD231PS Y11, Y12, Y7
+	VFMADD231PS Y9, Y12, Y8
+
+skip83:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip84
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y10, Y9, Y8
+
+skip84:
+	TESTQ       $+65536, DX
+	JZ          skip85
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y11, Y9, Y8
+
+skip85:
+skip68:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps67
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip86
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip86:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip87
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip87:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels88
+
+pixels88:
+	TESTQ      $+32, BX
+	JNZ        skip89
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip89:
+skip63:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line34
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -12781,19 +16225,46 @@ skip27:
 // func depthwise5By2AVX2(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·depthwise5By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000013, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+19, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+32764, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -12802,324 +16273,168 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
-	MOVQ        R8, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMOVUPS     (R10), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VMOVUPS     (DI)(R10*1), Y13
+	JCC         skip11
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip12
+	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R10*1), Y13
+skip12:
+	TESTQ       $+2, DX
+	JZ          skip13
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y9, Y13, Y0
 
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R10*1), Y13
+skip13:
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y9, Y13, Y3
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y8, Y13, Y4
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y9, Y13, Y5
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VMOVUPS     (R10)(CX*1), Y13
 	VFMADD231PS Y11, Y13, Y5
 	VFMADD231PS Y9, Y13, Y6
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R10*1), Y13
+	VMOVUPS     (R10)(CX*2), Y13
 	VFMADD231PS Y12, Y13, Y5
 	VFMADD231PS Y10, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
-
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R10*1), Y8
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip14
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
 
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VMOVUPS     (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+65536, DX
+	JZ          skip15
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 
-skip25:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VMOVUPS     (DI)(R10*1), Y8
+skip15:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip16
+	VMOVUPS     (R10)(CX*1), Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip26:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VMOVUPS     (DI)(R10*1), Y8
+skip16:
+	TESTQ       $+262144, DX
+	JZ          skip17
+	VMOVUPS     (R10)(CX*2), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip27:
-	ADDQ CX, R10
-
-skip8:
+skip17:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -13129,6 +16444,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip18:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -13138,64 +16457,148 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
 
-pixels28:
+skip19:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels20
+
+pixels20:
+	TESTQ      $+32, BX
+	JNZ        skip21
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip21:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
-	JZ         skip29
+	JZ         skip22
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume23
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started24
+
+resume23:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -13204,20 +16607,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume30
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started31
-
-resume30:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -13225,311 +16614,169 @@ resume30:
 	VMOVUPS    Y1, Y1
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y2
 	VMOVUPS    Y2, Y2
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y3
 	VMOVUPS    Y3, Y3
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y4
 	VMOVUPS    Y4, Y4
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y5
 	VMOVUPS    Y5, Y5
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y6
 	VMOVUPS    Y6, Y6
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y7
 	VMOVUPS    Y7, Y7
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 	VMASKMOVPS (SI), Y0, Y8
 	VMOVUPS    Y8, Y8
 	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
 	DECQ       DI
-	JZ         pixels32
+	JZ         pixels25
 
-pixels32:
-started31:
+pixels25:
+started24:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps33:
+taps26:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip34
-	MOVQ        R8, R10
-	VMASKMOVPS  (R10), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	VMASKMOVPS  (R10), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	JCC         skip27
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip28
+	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip35:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+skip28:
+	TESTQ       $+2, DX
+	JZ          skip29
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 
-skip36:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+skip29:
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y11, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
-
-skip37:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y1
 	VFMADD231PS Y10, Y14, Y2
-
-skip38:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y1
 	VFMADD231PS Y11, Y14, Y2
 	VFMADD231PS Y9, Y14, Y3
-
-skip39:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y2
 	VFMADD231PS Y10, Y14, Y3
-
-skip40:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y2
 	VFMADD231PS Y11, Y14, Y3
 	VFMADD231PS Y9, Y14, Y4
-
-skip41:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y3
 	VFMADD231PS Y10, Y14, Y4
-
-skip42:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y3
 	VFMADD231PS Y11, Y14, Y4
 	VFMADD231PS Y9, Y14, Y5
-
-skip43:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip44
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y4
 	VFMADD231PS Y10, Y14, Y5
-
-skip44:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip45
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y4
 	VFMADD231PS Y11, Y14, Y5
 	VFMADD231PS Y9, Y14, Y6
-
-skip45:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip46
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y5
 	VFMADD231PS Y10, Y14, Y6
-
-skip46:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip47
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y5
 	VFMADD231PS Y11, Y14, Y6
 	VFMADD231PS Y9, Y14, Y7
-
-skip47:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip48
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	LEAQ        (R10)(CX*2), R10
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
 	VFMADD231PS Y12, Y14, Y6
 	VFMADD231PS Y10, Y14, Y7
-
-skip48:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip49
-	VMASKMOVPS  (DI)(R10*1), Y0, Y14
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
 	VFMADD231PS Y13, Y14, Y6
 	VFMADD231PS Y11, Y14, Y7
 	VFMADD231PS Y9, Y14, Y8
-
-skip49:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip50
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip30
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y12, Y9, Y7
 	VFMADD231PS Y10, Y9, Y8
 
-skip50:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip51
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip30:
+	TESTQ       $+65536, DX
+	JZ          skip31
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y11, Y9, Y8
 
-skip51:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip52
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip31:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip32
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
 	VFMADD231PS Y12, Y9, Y8
 
-skip52:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip53
-	VMASKMOVPS  (DI)(R10*1), Y0, Y9
+skip32:
+	TESTQ       $+262144, DX
+	JZ          skip33
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip53:
-	ADDQ CX, R10
-
-skip34:
+skip33:
+skip27:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps33
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps26
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip34
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -13539,6 +16786,10 @@ skip34:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip34:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip35
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -13548,58 +16799,914 @@ skip34:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels54
 
-pixels54:
-skip29:
+skip35:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels36
+
+pixels36:
+	TESTQ      $+32, BX
+	JNZ        skip37
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip37:
+skip22:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line38:
+	XORQ BX, BX
+	JMP  fits40
+
+span39:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume41
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started42
+
+resume41:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+
+pixels43:
+started42:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps44:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip45
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMOVUPS     (R11), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip46
+	VMOVUPS     (R10), Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip46:
+	TESTQ       $+2, DX
+	JZ          skip47
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y9, Y13, Y0
+
+skip47:
+	TESTQ       $+4, DX
+	JZ          skip48
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip48:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip49
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+
+skip49:
+	TESTQ       $+16, DX
+	JZ          skip50
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip50:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip51
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+
+skip51:
+	TESTQ       $+64, DX
+	JZ          skip52
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip52:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip53
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+
+skip53:
+	TESTQ       $+256, DX
+	JZ          skip54
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip54:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip55
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+
+skip55:
+	TESTQ       $+1024, DX
+	JZ          skip56
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip56:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip57
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+
+skip57:
+	TESTQ       $+4096, DX
+	JZ          skip58
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip58:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip59
+	VMOVUPS     (R10)(CX*1), Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+
+skip59:
+	TESTQ       $+16384, DX
+	JZ          skip60
+	VMOVUPS     (R10)(CX*2), Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip60:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip61
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip61:
+	TESTQ       $+65536, DX
+	JZ          skip62
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip62:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip63
+	VMOVUPS     (R10)(CX*1), Y8
+	VFMADD231PS Y11, Y8, Y7
+
+skip63:
+	TESTQ       $+262144, DX
+	JZ          skip64
+	VMOVUPS     (R10)(CX*2), Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip64:
+skip45:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps44
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip65
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip65:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip66
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip66:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels67
+
+pixels67:
+	TESTQ      $+32, BX
+	JNZ        skip68
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip68:
+	ADDQ $+32, BX
+
+fits40:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span39
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip69
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume70
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started71
+
+resume70:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels72
+
+pixels72:
+started71:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps73:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip74
+	MOVQ        DI, R10
+	MOVQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	VMASKMOVPS  (R11), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
+	TESTQ       $+1, DX
+	JZ          skip75
+	VMASKMOVPS  (R10), Y0, Y14
+	VFMADD231PS Y9, Y14, Y1
+
+skip75:
+	TESTQ       $+2, DX
+	JZ          skip76
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y10, Y14, Y1
+
+skip76:
+	TESTQ       $+4, DX
+	JZ          skip77
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y11, Y14, Y1
+	VFMADD231PS Y9, Y14, Y2
+
+skip77:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip78
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y1
+	VFMADD231PS Y10, Y14, Y2
+
+skip78:
+	TESTQ       $+16, DX
+	JZ          skip79
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y1
+	VFMADD231PS Y11, Y14, Y2
+	VFMADD231PS Y9, Y14, Y3
+
+skip79:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip80
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y10, Y14, Y3
+
+skip80:
+	TESTQ       $+64, DX
+	JZ          skip81
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y2
+	VFMADD231PS Y11, Y14, Y3
+	VFMADD231PS Y9, Y14, Y4
+
+skip81:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip82
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y3
+	VFMADD231PS Y10, Y14, Y4
+
+skip82:
+	TESTQ       $+256, DX
+	JZ          skip83
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y3
+	VFMADD231PS Y11, Y14, Y4
+	VFMADD231PS Y9, Y14, Y5
+
+skip83:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip84
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y10, Y14, Y5
+
+skip84:
+	TESTQ       $+1024, DX
+	JZ          skip85
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y4
+	VFMADD231PS Y11, Y14, Y5
+	VFMADD231PS Y9, Y14, Y6
+
+skip85:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip86
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y5
+	VFMADD231PS Y10, Y14, Y6
+
+skip86:
+	TESTQ       $+4096, DX
+	JZ          skip87
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y5
+	VFMADD231PS Y11, Y14, Y6
+	VFMADD231PS Y9, Y14, Y7
+
+skip87:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip88
+	VMASKMOVPS  (R10)(CX*1), Y0, Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y10, Y14, Y7
+
+skip88:
+	TESTQ       $+16384, DX
+	JZ          skip89
+	VMASKMOVPS  (R10)(CX*2), Y0, Y14
+	VFMADD231PS Y13, Y14, Y6
+	VFMADD231PS Y11, Y14, Y7
+	VFMADD231PS Y9, Y14, Y8
+
+skip89:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip90
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y7
+	VFMADD231PS Y10, Y9, Y8
+
+skip90:
+	TESTQ       $+65536, DX
+	JZ          skip91
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y13, Y9, Y7
+	VFMADD231PS Y11, Y9, Y8
+
+skip91:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip92
+	VMASKMOVPS  (R10)(CX*1), Y0, Y9
+	VFMADD231PS Y12, Y9, Y8
+
+skip92:
+	TESTQ       $+262144, DX
+	JZ          skip93
+	VMASKMOVPS  (R10)(CX*2), Y0, Y9
+	VFMADD231PS Y13, Y9, Y8
+
+skip93:
+skip74:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps73
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip94
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip94:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip95
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip95:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels96
+
+pixels96:
+	TESTQ      $+32, BX
+	JNZ        skip97
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip97:
+skip69:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line38
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13972,19 +18079,46 @@ skip29:
 // func grouped3By2AVX2(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·grouped3By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000011, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+17, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+16382, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -13993,70 +18127,142 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
-	CMPQ         SI, DepthwiseArgs_Height+0(AX)
-	JCC          skip8
+taps10:
+	CMPQ SI, DepthwiseArgs_Height+0(AX)
+	JCC  skip11
+	CMPQ DepthwiseArgs_Group+0(AX), $+8
+	JNE  skip13
+	MOVQ $+0, R10
+	MOVQ R8, R11
+
+member14:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y9
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y10
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	LEAQ         (DI)(R10*4), R12
+	TESTQ        $+1, DX
+	JZ           skip15
+	VBROADCASTSS (R12), Y11
+	VFMADD231PS  Y8, Y11, Y0
+
+skip15:
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y0
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y8, Y11, Y1
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y1
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y8, Y11, Y2
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y2
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y8, Y11, Y3
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y3
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y8, Y11, Y4
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y4
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VFMADD231PS  Y8, Y11, Y5
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y5
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VFMADD231PS  Y8, Y11, Y6
+	LEAQ         (R12)(CX*2), R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y6
+	TESTQ        $+16384, DX
+	JZ           skip16
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VFMADD231PS  Y8, Y11, Y7
+
+skip16:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+32768, DX
+	JZ           skip17
+	VBROADCASTSS (R12)(CX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+
+skip17:
+	TESTQ        $+65536, DX
+	JZ           skip18
+	VBROADCASTSS (R12)(CX*2), Y8
+	VFMADD231PS  Y10, Y8, Y7
+
+skip18:
+	ADDQ DepthwiseArgs_MemberStep+0(AX), R11
+	INCQ R10
+	CMPQ R10, $+8
+	JL   member14
+	JMP  added12
+
+skip13:
 	VXORPS       Y8, Y8, Y8
 	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
 	VPSUBD       Y9, Y8, Y8
@@ -14064,7 +18270,7 @@ taps7:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member9:
+member19:
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Y9
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -14072,234 +18278,102 @@ member9:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	VMOVUPS     (R12), Y11
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip10
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip20
+	VMOVUPS     (R12), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y9, Y12, Y0
 
-skip10:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip11
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+skip20:
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y0
-
-skip11:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip12
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y0
 	VFMADD231PS Y9, Y12, Y1
-
-skip12:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip13
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y1
-
-skip13:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip14
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y1
 	VFMADD231PS Y9, Y12, Y2
-
-skip14:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip15
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y2
-
-skip15:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip16
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y2
 	VFMADD231PS Y9, Y12, Y3
-
-skip16:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip17
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y3
-
-skip17:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip18
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y3
 	VFMADD231PS Y9, Y12, Y4
-
-skip18:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip19
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y4
-
-skip19:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip20
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y4
 	VFMADD231PS Y9, Y12, Y5
-
-skip20:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip21
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y5
-
-skip21:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip22
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y5
 	VFMADD231PS Y9, Y12, Y6
-
-skip22:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip23
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	LEAQ        (R12)(CX*2), R12
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y10, Y12, Y6
-
-skip23:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip24
-	VMOVUPS     (DI)(R12*1), Y12
-	VPERMPS     Y12, Y8, Y12
+	TESTQ       $+16384, DX
+	JZ          skip21
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
 	VFMADD231PS Y11, Y12, Y6
 	VFMADD231PS Y9, Y12, Y7
 
-skip24:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip25
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
+skip21:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32768, DX
+	JZ          skip22
+	VMOVUPS     (R12)(CX*1), Y9
+	VPERMILPS   Y8, Y9, Y9
 	VFMADD231PS Y10, Y9, Y7
 
-skip25:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip26
-	VMOVUPS     (DI)(R12*1), Y9
-	VPERMPS     Y9, Y8, Y9
+skip22:
+	TESTQ       $+65536, DX
+	JZ          skip23
+	VMOVUPS     (R12)(CX*2), Y9
+	VPERMILPS   Y8, Y9, Y9
 	VFMADD231PS Y11, Y9, Y7
 
-skip26:
-	ADDQ   CX, R12
+skip23:
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Y8, Y8
 	DECQ   R11
-	JNZ    member9
+	JNZ    member19
 
-skip8:
+added12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip24
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -14309,6 +18383,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip24:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip25
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -14318,64 +18396,142 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels27
 
-pixels27:
+skip25:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels26
+
+pixels26:
+	TESTQ      $+32, BX
+	JNZ        skip27
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip27:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ       32(BX), SI
 	CMPQ       SI, (SP)
-	JLE        span2
+	JLE        span5
 	MOVQ       BX, SI
 	SUBQ       (SP), SI
 	JZ         skip28
 	LEAQ       firstLanes<>+0(SB), DI
 	VMOVUPS    32(DI)(SI*1), Y0
 	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume29
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started30
+
+resume29:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -14384,20 +18540,6 @@ fits3:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	TESTQ      SI, SI
-	JZ         resume29
-	VMASKMOVPS (SI)(BX*1), Y0, Y8
-	VMOVUPS    Y8, Y1
-	VMOVUPS    Y8, Y2
-	VMOVUPS    Y8, Y3
-	VMOVUPS    Y8, Y4
-	VMOVUPS    Y8, Y5
-	VMOVUPS    Y8, Y6
-	VMOVUPS    Y8, Y7
-	VMOVUPS    Y8, Y8
-	JMP        started30
-
-resume29:
 	MOVQ       DepthwiseArgs_Dst+0(AX), SI
 	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ       BX, SI
@@ -14445,10 +18587,11 @@ resume29:
 pixels31:
 started30:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	ADDQ  BX, DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
@@ -14463,7 +18606,7 @@ taps32:
 	MOVQ         R8, R10
 	MOVQ         DepthwiseArgs_Group+0(AX), R11
 
-member34:
+member35:
 	MOVQ        R10, R12
 	VMASKMOVPS  (R12), Y0, Y10
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
@@ -14471,154 +18614,92 @@ member34:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
 	VMASKMOVPS  (R12), Y0, Y12
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
-	MOVQ        DepthwiseArgs_X+0(AX), R12
-	CMPQ        R12, DX
-	JCC         skip35
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip36
+	VMASKMOVPS  (R12), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y10, Y13, Y1
 
-skip35:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip36
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
-	VFMADD231PS Y11, Y13, Y1
-
 skip36:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip37
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
-
-skip37:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip38
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y2
-
-skip38:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip39
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
-
-skip39:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip40
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y3
-
-skip40:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip41
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
-
-skip41:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip42
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y4
-
-skip42:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip43
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
-
-skip43:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip44
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y5
-
-skip44:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip45
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y5
 	VFMADD231PS Y10, Y13, Y6
-
-skip45:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip46
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y6
-
-skip46:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip47
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y6
 	VFMADD231PS Y10, Y13, Y7
-
-skip47:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip48
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	LEAQ        (R12)(CX*2), R12
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y11, Y13, Y7
-
-skip48:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip49
-	VMASKMOVPS  (DI)(R12*1), Y0, Y13
-	VPERMPS     Y13, Y9, Y13
+	TESTQ       $+16384, DX
+	JZ          skip37
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
 	VFMADD231PS Y12, Y13, Y7
 	VFMADD231PS Y10, Y13, Y8
 
-skip49:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip50
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
+skip37:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32768, DX
+	JZ          skip38
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
 	VFMADD231PS Y11, Y10, Y8
 
-skip50:
-	ADDQ        CX, R12
-	CMPQ        R12, DX
-	JCC         skip51
-	VMASKMOVPS  (DI)(R12*1), Y0, Y10
-	VPERMPS     Y10, Y9, Y10
+skip38:
+	TESTQ       $+65536, DX
+	JZ          skip39
+	VMASKMOVPS  (R12)(CX*2), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
 	VFMADD231PS Y12, Y10, Y8
 
-skip51:
-	ADDQ   CX, R12
+skip39:
 	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
 	VPSUBD splatffffffff<>+0(SB), Y9, Y9
 	DECQ   R11
-	JNZ    member34
+	JNZ    member35
 
 skip33:
 	INCQ         SI
@@ -14626,79 +18707,8 @@ skip33:
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
 	JNZ          taps32
-	ADDQ         DepthwiseArgs_X+0(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
-	MOVQ         DI, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	PREFETCHT0   (SI)
-	ADDQ         CX, SI
-	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip40
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
 	VMAXPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y9, Y2
@@ -14708,6 +18718,10 @@ skip33:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	VMAXPS       Y8, Y9, Y8
+
+skip40:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip41
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
@@ -14717,58 +18731,1032 @@ skip33:
 	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMASKMOVPS   Y1, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y2, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y3, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y4, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y5, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y6, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y7, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
-	VMASKMOVPS   Y8, Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels52
 
-pixels52:
+skip41:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels42
+
+pixels42:
+	TESTQ      $+32, BX
+	JNZ        skip43
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip43:
 skip28:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line44:
+	XORQ BX, BX
+	JMP  fits46
+
+span45:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume47
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started48
+
+resume47:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels49
+
+pixels49:
+started48:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps50:
+	CMPQ SI, DepthwiseArgs_Height+0(AX)
+	JCC  skip51
+	CMPQ DepthwiseArgs_Group+0(AX), $+8
+	JNE  skip53
+	MOVQ $+0, R10
+	MOVQ R8, R11
+
+member54:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y9
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS      (R12), Y10
+	ADDQ         DepthwiseArgs_WeightStep+0(AX), R12
+	LEAQ         (DI)(R10*4), R12
+	TESTQ        $+1, DX
+	JZ           skip55
+	VBROADCASTSS (R12), Y11
+	VFMADD231PS  Y8, Y11, Y0
+
+skip55:
+	TESTQ        $+2, DX
+	JZ           skip56
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y0
+
+skip56:
+	TESTQ        $+4, DX
+	JZ           skip57
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y0
+	VFMADD231PS  Y8, Y11, Y1
+
+skip57:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+8, DX
+	JZ           skip58
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y1
+
+skip58:
+	TESTQ        $+16, DX
+	JZ           skip59
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y1
+	VFMADD231PS  Y8, Y11, Y2
+
+skip59:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+32, DX
+	JZ           skip60
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y2
+
+skip60:
+	TESTQ        $+64, DX
+	JZ           skip61
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VFMADD231PS  Y8, Y11, Y3
+
+skip61:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+128, DX
+	JZ           skip62
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y3
+
+skip62:
+	TESTQ        $+256, DX
+	JZ           skip63
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VFMADD231PS  Y8, Y11, Y4
+
+skip63:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+512, DX
+	JZ           skip64
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y4
+
+skip64:
+	TESTQ        $+1024, DX
+	JZ           skip65
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VFMADD231PS  Y8, Y11, Y5
+
+skip65:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+2048, DX
+	JZ           skip66
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y5
+
+skip66:
+	TESTQ        $+4096, DX
+	JZ           skip67
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VFMADD231PS  Y8, Y11, Y6
+
+skip67:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+8192, DX
+	JZ           skip68
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y9, Y11, Y6
+
+skip68:
+	TESTQ        $+16384, DX
+	JZ           skip69
+	VBROADCASTSS (R12)(CX*2), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VFMADD231PS  Y8, Y11, Y7
+
+skip69:
+	LEAQ         (R12)(CX*2), R12
+	TESTQ        $+32768, DX
+	JZ           skip70
+	VBROADCASTSS (R12)(CX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+
+skip70:
+	TESTQ        $+65536, DX
+	JZ           skip71
+	VBROADCASTSS (R12)(CX*2), Y8
+	VFMADD231PS  Y10, Y8, Y7
+
+skip71:
+	ADDQ DepthwiseArgs_MemberStep+0(AX), R11
+	INCQ R10
+	CMPQ R10, $+8
+	JL   member54
+	JMP  added52
+
+skip53:
+	VXORPS       Y8, Y8, Y8
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y9
+	VPSUBD       Y9, Y8, Y8
+	VANDPS       lanes<>+0(SB), Y8, Y8
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member72:
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMOVUPS     (R12), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip73
+	VMOVUPS     (R12), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y9, Y12, Y0
+
+skip73:
+	TESTQ       $+2, DX
+	JZ          skip74
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y0
+
+skip74:
+	TESTQ       $+4, DX
+	JZ          skip75
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+
+skip75:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8, DX
+	JZ          skip76
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y1
+
+skip76:
+	TESTQ       $+16, DX
+	JZ          skip77
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y1
+	VFMADD231PS Y9, Y12, Y2
+
+skip77:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32, DX
+	JZ          skip78
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y2
+
+skip78:
+	TESTQ       $+64, DX
+	JZ          skip79
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y2
+	VFMADD231PS Y9, Y12, Y3
+
+skip79:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+128, DX
+	JZ          skip80
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y3
+
+skip80:
+	TESTQ       $+256, DX
+	JZ          skip81
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y3
+	VFMADD231PS Y9, Y12, Y4
+
+skip81:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip82
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y4
+
+skip82:
+	TESTQ       $+1024, DX
+	JZ          skip83
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+
+skip83:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+2048, DX
+	JZ          skip84
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y5
+
+skip84:
+	TESTQ       $+4096, DX
+	JZ          skip85
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y5
+	VFMADD231PS Y9, Y12, Y6
+
+skip85:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8192, DX
+	JZ          skip86
+	VMOVUPS     (R12)(CX*1), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y10, Y12, Y6
+
+skip86:
+	TESTQ       $+16384, DX
+	JZ          skip87
+	VMOVUPS     (R12)(CX*2), Y12
+	VPERMILPS   Y8, Y12, Y12
+	VFMADD231PS Y11, Y12, Y6
+	VFMADD231PS Y9, Y12, Y7
+
+skip87:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32768, DX
+	JZ          skip88
+	VMOVUPS     (R12)(CX*1), Y9
+	VPERMILPS   Y8, Y9, Y9
+	VFMADD231PS Y10, Y9, Y7
+
+skip88:
+	TESTQ       $+65536, DX
+	JZ          skip89
+	VMOVUPS     (R12)(CX*2), Y9
+	VPERMILPS   Y8, Y9, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+skip89:
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y8, Y8
+	DECQ   R11
+	JNZ    member72
+
+added52:
+skip51:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps50
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip90
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip90:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip91
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip91:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    R8
+	JZ      pixels92
+
+pixels92:
+	TESTQ      $+32, BX
+	JNZ        skip93
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip93:
+	ADDQ $+32, BX
+
+fits46:
+	LEAQ       32(BX), SI
+	CMPQ       SI, (SP)
+	JLE        span45
+	MOVQ       BX, SI
+	SUBQ       (SP), SI
+	JZ         skip94
+	LEAQ       firstLanes<>+0(SB), DI
+	VMOVUPS    32(DI)(SI*1), Y0
+	MOVQ       DepthwiseArgs_Bias+0(AX), SI
+	TESTQ      SI, SI
+	JZ         resume95
+	VMASKMOVPS (SI)(BX*1), Y0, Y1
+	VMASKMOVPS (SI)(BX*1), Y0, Y2
+	VMASKMOVPS (SI)(BX*1), Y0, Y3
+	VMASKMOVPS (SI)(BX*1), Y0, Y4
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y7
+	VMASKMOVPS (SI)(BX*1), Y0, Y8
+	JMP        started96
+
+resume95:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ       BX, SI
+	VMASKMOVPS (SI), Y0, Y1
+	VMOVUPS    Y1, Y1
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y2
+	VMOVUPS    Y2, Y2
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y3
+	VMOVUPS    Y3, Y3
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y4
+	VMOVUPS    Y4, Y4
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y5
+	VMOVUPS    Y5, Y5
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y6
+	VMOVUPS    Y6, Y6
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y7
+	VMOVUPS    Y7, Y7
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+	VMASKMOVPS (SI), Y0, Y8
+	VMOVUPS    Y8, Y8
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       DI
+	JZ         pixels97
+
+pixels97:
+started96:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	ADDQ  BX, DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps98:
+	CMPQ         SI, DepthwiseArgs_Height+0(AX)
+	JCC          skip99
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS DepthwiseArgs_Group+0(AX), Y10
+	VPSUBD       Y10, Y9, Y9
+	VANDPS       lanes<>+0(SB), Y9, Y9
+	MOVQ         R8, R10
+	MOVQ         DepthwiseArgs_Group+0(AX), R11
+
+member101:
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	VMASKMOVPS  (R12), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R12
+	MOVQ        DI, R12
+	TESTQ       $+1, DX
+	JZ          skip102
+	VMASKMOVPS  (R12), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y10, Y13, Y1
+
+skip102:
+	TESTQ       $+2, DX
+	JZ          skip103
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y1
+
+skip103:
+	TESTQ       $+4, DX
+	JZ          skip104
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+
+skip104:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8, DX
+	JZ          skip105
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y2
+
+skip105:
+	TESTQ       $+16, DX
+	JZ          skip106
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+
+skip106:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32, DX
+	JZ          skip107
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y3
+
+skip107:
+	TESTQ       $+64, DX
+	JZ          skip108
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+
+skip108:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+128, DX
+	JZ          skip109
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y4
+
+skip109:
+	TESTQ       $+256, DX
+	JZ          skip110
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+
+skip110:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+512, DX
+	JZ          skip111
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y5
+
+skip111:
+	TESTQ       $+1024, DX
+	JZ          skip112
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+
+skip112:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+2048, DX
+	JZ          skip113
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y6
+
+skip113:
+	TESTQ       $+4096, DX
+	JZ          skip114
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y10, Y13, Y7
+
+skip114:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+8192, DX
+	JZ          skip115
+	VMASKMOVPS  (R12)(CX*1), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y11, Y13, Y7
+
+skip115:
+	TESTQ       $+16384, DX
+	JZ          skip116
+	VMASKMOVPS  (R12)(CX*2), Y0, Y13
+	VPERMILPS   Y9, Y13, Y13
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y10, Y13, Y8
+
+skip116:
+	LEAQ        (R12)(CX*2), R12
+	TESTQ       $+32768, DX
+	JZ          skip117
+	VMASKMOVPS  (R12)(CX*1), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
+	VFMADD231PS Y11, Y10, Y8
+
+skip117:
+	TESTQ       $+65536, DX
+	JZ          skip118
+	VMASKMOVPS  (R12)(CX*2), Y0, Y10
+	VPERMILPS   Y9, Y10, Y10
+	VFMADD231PS Y12, Y10, Y8
+
+skip118:
+	ADDQ   DepthwiseArgs_MemberStep+0(AX), R10
+	VPSUBD splatffffffff<>+0(SB), Y9, Y9
+	DECQ   R11
+	JNZ    member101
+
+skip99:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps98
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip119
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+
+skip119:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip120
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+
+skip120:
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_Pixels+0(AX), R8
+	ADDQ       BX, SI
+	VMASKMOVPS Y1, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y2, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y3, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y4, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y5, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y6, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y7, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+	VMASKMOVPS Y8, Y0, (SI)
+	ADDQ       DepthwiseArgs_DstStep+0(AX), SI
+	DECQ       R8
+	JZ         pixels121
+
+pixels121:
+	TESTQ      $+32, BX
+	JNZ        skip122
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DI, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	LEAQ       (SI)(CX*2), SI
+	PREFETCHT0 (SI)(CX*1)
+	PREFETCHT0 (SI)(CX*2)
+	ADDQ       DepthwiseArgs_Src+8(AX), DI
+	MOVQ       DepthwiseArgs_Dst+0(AX), SI
+	MOVQ       DepthwiseArgs_DstStep+0(AX), DI
+	ADDQ       DepthwiseArgs_Dst+8(AX), SI
+	ADDQ       BX, SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+	PREFETCHT0 (SI)
+	PREFETCHT0 (SI)(DI*1)
+	LEAQ       (SI)(DI*2), SI
+
+skip122:
+skip94:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line44
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -26714,5 +31702,553 @@ vector2:
 	ADDQ      MapArgs_A+8(AX), DX
 	DECQ      BX
 	JNZ       row1
+	VZEROUPPER
+	RET
+
+// func panel5AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel5AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ GemmArgs_Ahead+0(AX), DX
+	MOVQ GemmArgs_Depth+0(AX), BX
+	SHLQ $0x02, BX
+	ADDQ GemmArgs_Base+0(AX), BX
+
+tile1:
+	MOVQ    GemmArgs_Start+0(AX), SI
+	MOVQ    GemmArgs_Start+8(AX), DI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    DI, SI
+	MOVQ    SI, GemmArgs_Start+0(AX)
+	MOVQ    GemmArgs_Fetches+16(AX), SI
+	TESTQ   SI, SI
+	JLE     skip2
+	MOVQ    GemmArgs_Fetches+0(AX), DI
+	MOVQ    GemmArgs_Fetches+8(AX), R9
+	LEAQ    (R9)(R9*2), R10
+	IMUL3Q  $0x00000005, R9, R8
+	ADDQ    R8, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), SI
+	TESTQ  SI, SI
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DI
+	MOVQ   GemmArgs_Fetches+32(AX), R9
+	LEAQ   (R9)(R9*2), R10
+	IMUL3Q $0x00000005, R9, R8
+	ADDQ   R8, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), SI
+	TESTQ  SI, SI
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DI
+	MOVQ   GemmArgs_Fetches+56(AX), R9
+	LEAQ   (R9)(R9*2), R10
+	IMUL3Q $0x00000005, R9, R8
+	ADDQ   R8, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch7
+
+skip6:
+	MOVQ (CX), SI
+	ADDQ BX, SI
+	MOVQ 8(CX), DI
+	ADDQ BX, DI
+	MOVQ 16(CX), R8
+	ADDQ BX, R8
+	MOVQ 24(CX), R9
+	ADDQ BX, R9
+	MOVQ 32(CX), R10
+	ADDQ BX, R10
+	ADDQ $+40, CX
+	MOVQ GemmArgs_Base+0(AX), R11
+	MOVQ GemmArgs_B+0(AX), R12
+	SUBQ BX, R11
+
+terms8:
+	PREFETCHT1   (DX)
+	PREFETCHT1   64(DX)
+	VMOVUPS      (R12), Y10
+	VMOVUPS      32(R12), Y11
+	VBROADCASTSS (SI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (DI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R8)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS (R9)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R10)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSS 4(SI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 4(DI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 4(R8)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 4(R9)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 4(R10)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(R12), Y10
+	VMOVUPS      160(R12), Y11
+	VBROADCASTSS 8(SI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 8(DI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 8(R8)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 8(R9)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 8(R10)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(R12), Y10
+	VMOVUPS      224(R12), Y11
+	VBROADCASTSS 12(SI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS 12(DI)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS 12(R8)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VBROADCASTSS 12(R9)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS 12(R10)(R11*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	ADDQ         $+256, R12
+	ADDQ         GemmArgs_aheadStep+0(AX), DX
+	ADDQ         $+16, R11
+	JNZ          terms8
+	CMPQ         GemmArgs_Addend+0(AX), $+0
+	JE           skip9
+	MOVQ         GemmArgs_Addend+0(AX), SI
+	MOVQ         GemmArgs_Addend+8(AX), DI
+	VADDPS       (SI), Y0, Y0
+	VADDPS       32(SI), Y1, Y1
+	ADDQ         DI, SI
+	VADDPS       (SI), Y2, Y2
+	VADDPS       32(SI), Y3, Y3
+	ADDQ         DI, SI
+	VADDPS       (SI), Y4, Y4
+	VADDPS       32(SI), Y5, Y5
+	ADDQ         DI, SI
+	VADDPS       (SI), Y6, Y6
+	VADDPS       32(SI), Y7, Y7
+	ADDQ         DI, SI
+	VADDPS       (SI), Y8, Y8
+	VADDPS       32(SI), Y9, Y9
+	ADDQ         DI, SI
+	MOVQ         SI, GemmArgs_Addend+0(AX)
+
+skip9:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip10
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y10
+	VMAXPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y9, Y10, Y9
+
+skip10:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip11
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y10
+	VMINPS       Y0, Y10, Y0
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y7, Y10, Y7
+	VMINPS       Y8, Y10, Y8
+	VMINPS       Y9, Y10, Y9
+
+skip11:
+	MOVQ    GemmArgs_Dst+0(AX), SI
+	MOVQ    GemmArgs_Dst+8(AX), DI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    DI, SI
+	MOVQ    SI, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	MOVQ    CX, GemmArgs_Table+0(AX)
+	MOVQ    DX, GemmArgs_Ahead+0(AX)
+	VZEROUPPER
+	RET
+
+// func panel6AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panel6AVX2(SB), $0-8
+	MOVQ args+0(FP), AX
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ GemmArgs_Ahead+0(AX), DX
+	MOVQ GemmArgs_Depth+0(AX), BX
+	SHLQ $0x02, BX
+	ADDQ GemmArgs_Base+0(AX), BX
+
+tile1:
+	MOVQ    GemmArgs_Start+0(AX), SI
+	MOVQ    GemmArgs_Start+8(AX), DI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+	ADDQ    DI, SI
+	MOVQ    SI, GemmArgs_Start+0(AX)
+	MOVQ    GemmArgs_Fetches+16(AX), SI
+	TESTQ   SI, SI
+	JLE     skip2
+	MOVQ    GemmArgs_Fetches+0(AX), DI
+	MOVQ    GemmArgs_Fetches+8(AX), R9
+	LEAQ    (R9)(R9*2), R10
+	IMUL3Q  $0x00000006, R9, R8
+	ADDQ    R8, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 (R8)(R9*1)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), SI
+	TESTQ  SI, SI
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DI
+	MOVQ   GemmArgs_Fetches+32(AX), R9
+	LEAQ   (R9)(R9*2), R10
+	IMUL3Q $0x00000006, R9, R8
+	ADDQ   R8, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 (R8)(R9*1)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), SI
+	TESTQ  SI, SI
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DI
+	MOVQ   GemmArgs_Fetches+56(AX), R9
+	LEAQ   (R9)(R9*2), R10
+	IMUL3Q $0x00000006, R9, R8
+	ADDQ   R8, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DI)
+	PREFETCHT1 (DI)(R9*1)
+	PREFETCHT1 (DI)(R9*2)
+	PREFETCHT1 (DI)(R10*1)
+	LEAQ       (DI)(R9*4), R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 (R8)(R9*1)
+	ADDQ       $+64, DI
+	SUBQ       $+64, SI
+	JG         fetch7
+
+skip6:
+	MOVQ (CX), SI
+	ADDQ BX, SI
+	MOVQ 8(CX), DI
+	ADDQ BX, DI
+	MOVQ 16(CX), R8
+	ADDQ BX, R8
+	MOVQ 24(CX), R9
+	ADDQ BX, R9
+	MOVQ 32(CX), R10
+	ADDQ BX, R10
+	MOVQ 40(CX), R11
+	ADDQ BX, R11
+	ADDQ $+48, CX
+	MOVQ GemmArgs_Base+0(AX), R12
+	MOVQ GemmArgs_B+0(AX), R13
+	SUBQ BX, R12
+
+terms8:
+	PREFETCHT1   (DX)
+	PREFETCHT1   64(DX)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (SI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (DI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R8)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R9)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R10)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	VBROADCASTSS 4(SI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(DI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R8)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R9)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R10)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	VBROADCASTSS 8(SI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(DI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R8)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R9)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R10)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	VBROADCASTSS 12(SI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(DI)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R8)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R9)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R10)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $+256, R13
+	ADDQ         GemmArgs_aheadStep+0(AX), DX
+	ADDQ         $+16, R12
+	JNZ          terms8
+	CMPQ         GemmArgs_Addend+0(AX), $+0
+	JE           skip9
+	MOVQ         GemmArgs_Addend+0(AX), SI
+	MOVQ         GemmArgs_Addend+8(AX), DI
+	VADDPS       (SI), Y0, Y0
+	VADDPS       32(SI), Y1, Y1
+	ADDQ         DI, SI
+	VADDPS       (SI), Y2, Y2
+	VADDPS       32(SI), Y3, Y3
+	ADDQ         DI, SI
+	VADDPS       (SI), Y4, Y4
+	VADDPS       32(SI), Y5, Y5
+	ADDQ         DI, SI
+	VADDPS       (SI), Y6, Y6
+	VADDPS       32(SI), Y7, Y7
+	ADDQ         DI, SI
+	VADDPS       (SI), Y8, Y8
+	VADDPS       32(SI), Y9, Y9
+	ADDQ         DI, SI
+	VADDPS       (SI), Y10, Y10
+	VADDPS       32(SI), Y11, Y11
+	ADDQ         DI, SI
+	MOVQ         SI, GemmArgs_Addend+0(AX)
+
+skip9:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip10
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
+	VMAXPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+
+skip10:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip11
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
+	VMINPS       Y0, Y12, Y0
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+
+skip11:
+	MOVQ    GemmArgs_Dst+0(AX), SI
+	MOVQ    GemmArgs_Dst+8(AX), DI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    DI, SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+	ADDQ    DI, SI
+	MOVQ    SI, GemmArgs_Dst+0(AX)
+	DECQ    GemmArgs_tiles+0(AX)
+	JNZ     tile1
+	MOVQ    CX, GemmArgs_Table+0(AX)
+	MOVQ    DX, GemmArgs_Ahead+0(AX)
 	VZEROUPPER
 	RET

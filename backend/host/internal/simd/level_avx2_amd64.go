@@ -2,7 +2,11 @@
 
 package simd
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/tenon/tenon/kernel"
+)
 
 func init() { registerLevel("avx2", 10, avx2Variants) }
 
@@ -14,6 +18,7 @@ func avx2Variants() []*Level {
 		return nil
 	}
 	plain := avx2.level(movesAVX2, narrowAVX2, block).withWide(wideAVX2).With(
+		floatsAVX2(),
 		columnsAVX2.microkernel(),
 		avx2.microkernel(Halves, &halvesAVX2),
 		avx2.microkernel(Pairs, &pairsAVX2),
@@ -24,4 +29,19 @@ func avx2Variants() []*Level {
 		variants = append(variants, plain.With(avx2.microkernel(Quads, &quadsVNNIAVX2)).withBlocks(blocksAVX2, &roundedVNNIAVX2))
 	}
 	return variants
+}
+
+// floatsAVX2 returns the microkernel for [Floats], which has leaner tiles for the commonest calls.
+func floatsAVX2() *Microkernel {
+	const leastRows, termMultiple = 20, 4 // So many rows make only tiles of the two greatest heights.
+	m := avx2.microkernel(Floats, &avx2.gemm)
+	m.Loop = func(a *GemmArgs) {
+		tiles := &avx2.gemm
+		inOnePanel := a.Cols == kernel.PanelWidth && a.B.Stride == 4*kernel.PanelWidth
+		if inOnePanel && a.Segments == 1 && a.Depth%termMultiple == 0 && a.Rows >= leastRows {
+			tiles = &panelTilesAVX2
+		}
+		tiles.multiply(a, avx2.logLanes)
+	}
+	return m
 }

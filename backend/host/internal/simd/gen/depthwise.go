@@ -40,7 +40,11 @@ func (g *gen) depthwises() string {
 
 // entry writes the loop, and returns its entry in the table.
 func (c depthwiseLoop) entry(name string) string {
-	name = c.function(fmt.Sprintf("%s%dBy%d", name, c.taps, c.pace), "DepthwiseArgs", c.write)
+	write := c.write
+	if c.name == "AVX2" && !c.onBytes {
+		write = leanDepthwise{depthwiseLoop: c}.write
+	}
+	name = c.function(fmt.Sprintf("%s%dBy%d", name, c.taps, c.pace), "DepthwiseArgs", write)
 	return fmt.Sprintf("{%d, %d, %t, %t}: %s", c.taps, c.pace, c.grouped, c.onBytes, name)
 }
 

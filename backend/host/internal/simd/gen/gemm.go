@@ -136,19 +136,7 @@ func (t gemmTile) finish(sums []vec) {
 		t.eachRow("Addend", func(r int, row operand.Mem) { t.into(sums[r], t.VADDPS, sums[r], s.operand(row)) })
 		t.skip("Addend", t.rows)
 	})
-	for i, side := range []struct {
-		infinity uint32
-		f        instruction
-	}{{0xff800000, t.VMAXPS}, {0x7f800000, t.VMINPS}} {
-		limit := t.field("Bounds").Offset(4 * i)
-		t.CMPL(limit, operand.U32(side.infinity))
-		t.unless(t.JE, func() {
-			bound := t.broadcast(limit)
-			for _, sum := range sums {
-				t.into(sum, side.f, bound, sum)
-			}
-		})
-	}
+	t.clampFinite(sums)
 	store := func(s span) { t.eachRow("Dst", func(r int, row operand.Mem) { s.store(row, sums[r]) }) }
 	if t.masks {
 		store(t.span())

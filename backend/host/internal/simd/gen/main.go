@@ -95,6 +95,9 @@ func (g *gen) floatTables() string {
 	if !g.masks { // Moves are bound by memory, so wider levels share these.
 		table += fmt.Sprintf("\nvar moves%s = %s\n", g.name, g.moves())
 	}
+	if g.name == "AVX2" { // The others' tiles are wider, or have more registers.
+		table += fmt.Sprintf("\nvar panelTiles%s = %s\n", g.name, g.panelTiles())
+	}
 	return table
 }
 

@@ -88,6 +88,23 @@ func (g *gen) bound(x vec) vec {
 	return g.into(x, g.VMINPS, g.broadcast(g.field("Bounds").Offset(4)), x)
 }
 
+// clampFinite is like [gen.bound], but spends no instruction on a bound that is infinite.
+func (g *gen) clampFinite(sums []vec) {
+	for i, side := range []struct {
+		infinity uint32
+		f        instruction
+	}{{0xff800000, g.VMAXPS}, {0x7f800000, g.VMINPS}} {
+		limit := g.field("Bounds").Offset(4 * i)
+		g.CMPL(limit, operand.U32(side.infinity))
+		g.unless(g.JE, func() {
+			bound := g.broadcast(limit)
+			for _, sum := range sums {
+				g.into(sum, side.f, bound, sum)
+			}
+		})
+	}
+}
+
 // The predicates of a comparison.
 const (
 	equal     = 0x00
