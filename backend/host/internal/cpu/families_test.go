@@ -65,6 +65,9 @@ var generators = []generator{
 	{"recurrent", randomRecurrent, []string{"recurrent/vector"}},
 	{"scan", randomScan, []string{"scan", "scan/across"}},
 	{"index map", randomIndexMap, []string{"map", "map/transpose"}},
+	{"bands", randomBands, []string{"map"}},
+	{"long rows", randomLongRows, []string{"map"}},
+	{"small matrices", randomSmallMatrices, []string{"matmul/small"}},
 	{"pack", randomPack, []string{"pack"}},
 }
 
@@ -125,6 +128,47 @@ func (t *trial) shape() []int { return t.sizes(20000, slices.Repeat([]int{3000},
 func randomMap(t *trial) {
 	t.family(kernel.Map{}, 0, t.sizes(30000, slices.Repeat([]int{10000}, t.IntN(4))...)...)
 	t.chain(t.load(t.float(), t.call.Result.Shape...))
+}
+
+func randomLongRows(t *trial) {
+	t.family(kernel.Map{}, 0, t.size(5), 500+t.size(5000))
+	t.chain(t.load(t.float(), t.call.Result.Shape...))
+}
+
+// randomBands compares integers by column, which mostly ascend, with integers by row.
+func randomBands(t *trial) {
+	batch, rows, cols := t.size(3), 1+t.size(20), 120+t.size(500)
+	d := pick(t, tensor.Int32, tensor.Int64)
+	t.family(kernel.Map{}, 0, batch, rows, cols)
+	byColumn, byRow := t.load(d, cols), t.load(d, pick(t, 1, batch), rows, 1)
+	step := pick(t, 1, 1, 2, 0, -1)
+	for i := range len(t.data[0]) / d.Size() {
+		tensor.IntScalar(d, int64(i*step)).Store(t.data[0][i*d.Size():])
+	}
+	for i := range len(t.data[1]) / d.Size() {
+		tensor.IntScalar(d, int64(t.IntN(cols+20)-10)).Store(t.data[1][i*d.Size():])
+	}
+	sides := pick(t, []int{byColumn, byRow}, []int{byRow, byColumn})
+	condition := t.node(pick(t, kernel.Less, kernel.LessEqual, kernel.Equal), tensor.Bool, sides...)
+	value := pick(t, t.float(), t.integer())
+	switch t.IntN(4) {
+	case 0:
+		t.node(kernel.Cast, value, condition)
+	case 1:
+		t.apply(kernel.Select, condition, t.loadSome(value), t.loadSome(value))
+	case 2:
+		x, filler := t.load(value, batch, rows, cols), t.node(kernel.Const, value)
+		t.kernel.Epilogue[filler].Const = tensor.IntScalar(value, 7)
+		t.apply(kernel.Select, condition, x, filler)
+	}
+}
+
+func randomSmallMatrices(t *trial) {
+	batch, m, k, n := t.size(3000), t.size(6), t.size(smallSide), t.size(smallSide)
+	t.family(kernel.MatMul{}, f32, batch, m, n)
+	t.operand(f32, pick(t, 1, batch), m, k)
+	t.operand(f32, batch, k, n)
+	t.epilogue()
 }
 
 func (t *trial) integer() tensor.DType {

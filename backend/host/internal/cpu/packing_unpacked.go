@@ -20,7 +20,7 @@ func init() {
 
 func (b *binder) unpackedMatMul(f kernel.MatMul) {
 	p := b.matMulProduct(f)
-	if !b.dots(p) {
+	if !b.smallMatMul(p) && !b.dots(p) {
 		b.product(p)
 	}
 }

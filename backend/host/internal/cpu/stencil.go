@@ -174,6 +174,10 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 	if s.pool.Op == kernel.Mean {
 		a.Scale = 1 / float32(divisor(s.pool, r[0], r[1], r[2]))
 	}
+	if s.weights == nil && !s.staged && t.Cols < stencilChannels/2 && src.Col == 4*t.Cols && dst.Col == src.Col {
+		s.poolAlong(w, dst, src, lines, pixels*t.Cols)
+		return
+	}
 	if lines > pixels {
 		dst, src = dst.Transposed(), src.Transposed()
 		lines, pixels = pixels, lines
@@ -186,6 +190,18 @@ func (s *stencil) rectangle(w *worker, t view.Tile, dst, src view.Plane, lines, 
 		} else {
 			w.level.Window[s.op](a)
 		}
+	}
+}
+
+// poolAlong does what w's arguments describe, for a pool of few channels whose windows are one pixel apart. It takes
+// the channels of a line's pixels, which lie end to end, as those of one wide pixel.
+func (s *stencil) poolAlong(w *worker, dst, src view.Plane, lines, channels int) {
+	a := &w.window
+	for first := 0; first < channels; first += simd.MaxZeros {
+		a.Rows, a.Cols = lines, min(channels-first, simd.MaxZeros)
+		a.Dst = simd.Rows{Addr: dst.Addr.Plus(4 * first), Stride: dst.Row}
+		a.Src = simd.Rows{Addr: src.Addr.Plus(4 * first), Stride: src.Row}
+		w.level.Window[s.op](a)
 	}
 }
 

@@ -118,7 +118,7 @@ func (l *lowering) read(p place) int {
 }
 
 func (l *lowering) constant(x float32) int {
-	return l.read(place{kind: inConstant, dtype: tensor.Float32, constant: &x, oneRow: true})
+	return l.read(place{kind: inConstant, dtype: tensor.Float32, constant: &x, oneRow: true, uniform: true})
 }
 
 // lower returns the step for the i-th node, or -1 if there can be none.
@@ -130,7 +130,7 @@ func (l *lowering) lower(i int) int {
 	switch n.Op {
 	case kernel.Load:
 		m := &l.Operands[n.Args[0]]
-		return l.read(place{kind: inMatrix, dtype: n.DType, matrix: m, oneRow: m.Rows.Stride == 0})
+		return l.read(place{kind: inMatrix, dtype: n.DType, matrix: m, oneRow: m.Rows.Stride == 0, uniform: m.Col == 0})
 	case kernel.Value:
 		return l.read(place{kind: inValue, dtype: l.Value})
 	case kernel.Const:
@@ -208,10 +208,11 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 			continue
 		}
 		in := instruction{scalars: s.scalars, dst: place{kind: inMatrix, dtype: stored, matrix: &l.Result}}
-		oneRow := true
+		oneRow, uniform := true, true
 		for j, arg := range s.args {
 			in.src[j] = places[arg]
 			oneRow = oneRow && places[arg].oneRow
+			uniform = uniform && places[arg].uniform
 		}
 		switch {
 		case s.onBytes != nil:
@@ -221,7 +222,8 @@ func (l *lowering) assemble(level *simd.Level, result int) (*vectorMachine, bool
 			in.loop, s.dtype = level.Map[s.op], tensor.Float32
 		}
 		if i < last {
-			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow}
+			in.dst = place{kind: inRegister, dtype: s.dtype, register: registers[i], oneRow: oneRow, uniform: uniform}
+			v.folds = v.folds || uniform && v.chunk >= 4*foldedCols
 		} else if l.Staged {
 			in.dst.kind = inValue
 		}

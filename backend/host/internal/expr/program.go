@@ -11,7 +11,7 @@
 //     node to steps, fuses the steps that share a loop, and gives each step a register. A register
 //     here is room for one chunk in the thread's [Memory].
 //   - A typed machine computes anything else. It keeps each value in its own dtype, and has a loop
-//     for each operation on each dtype.
+//     for each operation on each dtype. If the epilogue is a triangle or the like, a band machine comes first.
 package expr
 
 import (
@@ -91,9 +91,12 @@ func Compile(level *simd.Level, s Source) (*Program, error) {
 			return p, nil
 		}
 	}
-	var err error
-	p.machine, err = newTypedMachine(level, &p.Source)
-	return p, err
+	typed, err := newTypedMachine(level, &p.Source)
+	if err != nil {
+		return nil, err
+	}
+	p.machine = withBands(level, &p.Source, typed)
+	return p, nil
 }
 
 func (p *Program) findRun() {

@@ -12,6 +12,7 @@ type vectorMachine struct {
 	instructions []instruction
 	chunk        int // The elements in a register, or 0 if none is needed.
 	cycles       int
+	folds        bool // Whether a long row is taken as several short ones: see [vectorMachine.runFolded].
 }
 
 // A place is where an instruction finds an operand or leaves its result.
@@ -22,6 +23,7 @@ type place struct {
 	constant *float32
 	register int
 	oneRow   bool // Every row of the register would be the same, so only the first is kept.
+	uniform  bool // Every element of a row is the same.
 }
 
 type placeKind uint8
@@ -59,21 +61,38 @@ type chunk struct {
 	view.Tile
 	value     view.Plane
 	registers view.Addr
-	size      int // Of a register, in bytes.
-	stride    int // Between the rows of one.
+	size      int  // Of a register, in bytes.
+	stride    int  // Between the rows of one.
+	folded    bool // Whether its rows are consecutive pieces of the first, each as long as the chunk is wide.
+}
+
+// isOneRow reports whether all the chunk's rows of p are the same.
+func (c *chunk) isOneRow(p *place) bool {
+	if c.folded {
+		return p.uniform
+	}
+	return p.oneRow
+}
+
+// rowsOf returns the chunk's rows of a plane that starts where it does.
+func (c *chunk) rowsOf(p view.Plane) view.Plane {
+	if c.folded {
+		p.Row = c.Cols * p.Col
+	}
+	return p
 }
 
 func (c *chunk) find(p *place) view.Plane {
 	switch p.kind {
 	case inValue:
-		return c.value
+		return c.rowsOf(c.value)
 	case inMatrix:
-		return p.matrix.From(c.Row, c.Col)
+		return c.rowsOf(p.matrix.From(c.Row, c.Col))
 	case inConstant:
 		return view.Plane{Addr: view.OfPointer(p.constant)}
 	case inRegister:
 		plane := view.Plane{Addr: c.registers.Plus(p.register * c.size), Row: c.stride, Col: p.dtype.Size()}
-		if p.oneRow {
+		if c.isOneRow(p) {
 			plane.Row = 0
 		}
 		return plane
@@ -81,7 +100,37 @@ func (c *chunk) find(p *place) view.Plane {
 	return view.Plane{}
 }
 
+// foldedCols is the length of the pieces of a folded row.
+const foldedCols = 64
+
 func (v *vectorMachine) run(m *Memory, t view.Tile, value view.Plane) {
+	if v.folds && t.Cols >= 8*foldedCols {
+		whole := t.Cols - t.Cols%foldedCols
+		v.runFolded(m, view.Tile{Row: t.Row, Col: t.Col, Rows: t.Rows, Cols: whole}, value)
+		t.Col += whole
+		t.Cols -= whole
+		value = value.From(0, whole)
+	}
+	if t.Cols > 0 {
+		v.runRows(m, t, value)
+	}
+}
+
+// runFolded takes each row as a stack of short ones. A constant, or any other value that is the same along the row,
+// is then repeated over only one of those.
+func (v *vectorMachine) runFolded(m *Memory, t view.Tile, value view.Plane) {
+	c := chunk{registers: m.Addr, size: 4 * v.chunk, stride: 4 * foldedCols, folded: true}
+	pieces := v.chunk / foldedCols
+	for row := range t.Rows {
+		for col := 0; col < t.Cols; col += pieces * foldedCols {
+			c.Tile = view.Tile{Row: t.Row + row, Col: t.Col + col, Rows: min(pieces, (t.Cols-col)/foldedCols), Cols: foldedCols}
+			c.value = value.From(row, col)
+			v.evaluate(m, &c)
+		}
+	}
+}
+
+func (v *vectorMachine) runRows(m *Memory, t view.Tile, value view.Plane) {
 	c := chunk{Tile: t, value: value, registers: m.Addr, size: 4 * v.chunk}
 	if v.chunk == 0 {
 		v.evaluate(m, &c)
@@ -108,7 +157,7 @@ func (v *vectorMachine) evaluate(m *Memory, c *chunk) {
 		dst := c.find(&in.dst)
 		src := c.find(&in.src[0])
 		rows := c.Rows
-		if in.dst.oneRow {
+		if c.isOneRow(&in.dst) {
 			rows = 1
 		}
 		switch {

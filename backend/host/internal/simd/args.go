@@ -174,6 +174,13 @@ type MapArgs struct {
 	Divisor      float32 // From 2^-60 to 2^60, with finite bounds.
 }
 
+// setMove sets the fields that a copy or a conversion reads. To assign a literal instead would build it on the stack and
+// read it back in wider pieces, which must wait for every earlier store to reach the cache.
+func (a *MapArgs) setMove(dst, src Rows, rows, cols int) {
+	a.Dst, a.A = dst, src
+	a.Rows, a.Cols = rows, cols
+}
+
 // Join makes one long row of rows that lie end to end in every operand.
 func (a *MapArgs) Join() {
 	size := 4 * a.Cols

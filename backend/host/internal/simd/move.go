@@ -25,18 +25,18 @@ func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 	transposes := size == 4 && dst.Col == 4 && src.Row == 4
 	switch {
 	case transposes && cols <= mostStrands && rows >= block && dst.Row == 4*cols && l.weave[cols] != nil:
-		*a = MapArgs{Cols: rows, Dst: RowsOf(dst), A: RowsOf(src.Transposed())}
+		a.setMove(RowsOf(dst), RowsOf(src.Transposed()), 1, rows)
 		l.weave[cols](a)
 	case transposes && rows <= mostStrands && cols >= block && src.Col == 4*rows && l.unweave[rows] != nil:
-		*a = MapArgs{Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		a.setMove(RowsOf(dst), RowsOf(src), 1, cols)
 		l.unweave[rows](a)
 	case src.Col == 0 && dst.Col == size && cols*size >= splatBytes && rows > 0 && l.arrays.splats[size] != nil:
-		*a = MapArgs{Rows: rows, Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		a.setMove(RowsOf(dst), RowsOf(src), rows, cols)
 		l.arrays.splats[size](a)
 	case size != 4 || dst.Col != 4 || cols < block || rows == 0:
 		view.Copy(dst, src, rows, cols, size)
 	case src.Col == 4 || src.Col == 0:
-		*a = MapArgs{Rows: rows, Cols: cols, Dst: RowsOf(dst), A: RowsOf(src)}
+		a.setMove(RowsOf(dst), RowsOf(src), rows, cols)
 		if src.Col == 0 {
 			l.Map[Splat](a)
 		} else {
@@ -46,13 +46,13 @@ func (l *Level) Copy(a *MapArgs, dst, src view.Plane, rows, cols, size int) {
 		// The ragged edges are covered by squares that overlap the others.
 		for r, down := range blocks(rows) {
 			for c, across := range blocks(cols) {
-				*a = MapArgs{Rows: down, Cols: across, Dst: RowsOf(dst.From(r, c)), A: RowsOf(src.From(r, c).Transposed())}
+				a.setMove(RowsOf(dst.From(r, c)), RowsOf(src.From(r, c).Transposed()), down, across)
 				l.transpose(a)
 			}
 		}
 	case src.Col == 8 && l.fromAlternate != nil:
 		for c, across := range blocks(cols) {
-			*a = MapArgs{Rows: rows, Cols: across, Dst: RowsOf(dst.From(0, c)), A: RowsOf(src.From(0, c))}
+			a.setMove(RowsOf(dst.From(0, c)), RowsOf(src.From(0, c)), rows, across)
 			l.fromAlternate(a)
 		}
 	default:
@@ -94,7 +94,7 @@ func (l *Level) Load(a *MapArgs, dst Rows, src view.Plane, d tensor.DType, rows,
 		return
 	}
 	for c, across := range blocks(cols) {
-		*a = MapArgs{Rows: rows, Cols: across, Dst: dst.From(0, c), A: RowsOf(src.From(0, c))}
+		a.setMove(dst.From(0, c), RowsOf(src.From(0, c)), rows, across)
 		convert(a)
 	}
 }
@@ -108,7 +108,7 @@ func (l *Level) Store(a *MapArgs, dst view.Plane, d tensor.DType, src Rows, rows
 		l.storeNarrow(a, dst, d, src, rows, cols)
 	case d == tensor.Float16 && l.toFloat16 != nil && dst.Col == 2 && cols >= block:
 		for c, across := range blocks(cols) {
-			*a = MapArgs{Rows: rows, Cols: across, Dst: RowsOf(dst.From(0, c)), A: src.From(0, c)}
+			a.setMove(RowsOf(dst.From(0, c)), src.From(0, c), rows, across)
 			l.toFloat16(a)
 		}
 	default:

@@ -39,7 +39,7 @@ func (m *narrowMoves) loadBytes(a *MapArgs, dst Rows, src view.Plane, d tensor.D
 	}
 	done := m.vectorised(src.Col, d, cols)
 	if done > 0 {
-		*a = MapArgs{Rows: rows, Cols: done, Dst: dst, A: RowsOf(src)}
+		a.setMove(dst, RowsOf(src), rows, done)
 		loop(a)
 	}
 	if done < cols {
@@ -55,7 +55,7 @@ func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, sr
 	}
 	done := m.vectorised(dst.Col, d, cols)
 	if done > 0 {
-		*a = MapArgs{Rows: rows, Cols: done, Dst: RowsOf(dst), A: src}
+		a.setMove(RowsOf(dst), src, rows, done)
 		loop(a)
 	}
 	if done < cols {
@@ -68,7 +68,8 @@ func (m *narrowMoves) storeNarrow(a *MapArgs, dst view.Plane, d tensor.DType, sr
 func (m *narrowMoves) Keep(a *MapArgs, dst Rows, keep view.Plane, fill Rows, rows, cols int) {
 	done := m.vectorised(keep.Col, tensor.Bool, cols)
 	if done > 0 {
-		*a = MapArgs{Rows: rows, Cols: done, Dst: dst, A: RowsOf(keep), B: fill}
+		a.setMove(dst, RowsOf(keep), rows, done)
+		a.B = fill
 		m.keep(a)
 	}
 	for r := 0; r < rows && done < cols; r++ {

@@ -65,44 +65,48 @@ func Copy(dst, src Plane, rows, cols, size int) {
 }
 
 func copyEach[T any](dst, src Plane, rows, cols int) {
-	if rows < 8 && rows < cols {
+	size := int(unsafe.Sizeof(*new(T)))
+	if cols < 8 && cols < rows {
 		dst, src = dst.Transposed(), src.Transposed()
 		rows, cols = cols, rows
 	}
-	if cols < 8 && rows >= 8 {
-		copyNarrow[T](dst, src, rows, cols)
-		return
+	// Each line of the cache that a transposition reads serves several rows, and may be gone by the next.
+	for ; src.Row == size && src.Col > 64 && rows >= 4; rows -= 4 {
+		copyFourRows[T](dst, src, cols)
+		dst, src = dst.From(4, 0), src.From(4, 0)
 	}
 	for r := range rows {
-		d, s := dst.From(r, 0).Addr, src.From(r, 0).Addr
-		for range cols {
-			*At[T](d) = *At[T](s)
-			d, s = d.Plus(dst.Col), s.Plus(src.Col)
-		}
+		copyRow[T](dst.From(r, 0), src.From(r, 0), cols)
 	}
 }
 
-// copyNarrow takes three columns at a time, which is all that an image's pixels have.
-func copyNarrow[T any](dst, src Plane, rows, cols int) {
-	for c := 0; c < cols; c += 3 {
-		d, s := dst.From(0, c).Addr, src.From(0, c).Addr
-		second, third := min(1, cols-1-c), min(2, cols-1-c) // The last column stands in for any beyond it.
-		d1 := second * dst.Col
-		d2 := third * dst.Col
-		s1 := second * src.Col
-		s2 := third * src.Col
-		dRow := dst.Row
-		sRow := src.Row
-		for range rows {
-			// The loads come first, so that none of them waits behind a store.
-			x0 := *At[T](s)
-			x1 := *At[T](s.Plus(s1))
-			x2 := *At[T](s.Plus(s2))
-			*At[T](d) = x0
-			*At[T](d.Plus(d1)) = x1
-			*At[T](d.Plus(d2)) = x2
-			d, s = d.Plus(dRow), s.Plus(sRow)
-		}
+func copyRow[T any](dst, src Plane, cols int) {
+	d, s := dst.Addr, src.Addr
+	for ; cols >= 4; cols -= 4 {
+		// The loads come first, so that none of them waits behind a store.
+		x0, x1 := *At[T](s), *At[T](s.Plus(src.Col))
+		s = s.Plus(2 * src.Col)
+		x2, x3 := *At[T](s), *At[T](s.Plus(src.Col))
+		s = s.Plus(2 * src.Col)
+		*At[T](d), *At[T](d.Plus(dst.Col)) = x0, x1
+		d = d.Plus(2 * dst.Col)
+		*At[T](d), *At[T](d.Plus(dst.Col)) = x2, x3
+		d = d.Plus(2 * dst.Col)
+	}
+	for range cols {
+		*At[T](d) = *At[T](s)
+		d, s = d.Plus(dst.Col), s.Plus(src.Col)
+	}
+}
+
+// copyFourRows copies rows whose elements lie side by side in src.
+func copyFourRows[T any](dst, src Plane, cols int) {
+	upper, lower := dst.Addr, dst.From(2, 0).Addr
+	for c := range cols {
+		x := At[[4]T](src.From(0, c).Addr)
+		*At[T](upper), *At[T](upper.Plus(dst.Row)) = x[0], x[1]
+		*At[T](lower), *At[T](lower.Plus(dst.Row)) = x[2], x[3]
+		upper, lower = upper.Plus(dst.Col), lower.Plus(dst.Col)
 	}
 }
 
