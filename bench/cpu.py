@@ -1,8 +1,8 @@
-"""Time Tenon beside ONNX Runtime on the CPU, and rewrite the figures and the chart in the docs.
+"""Time Tenon beside ONNX Runtime and OpenVINO on the CPU, and rewrite the figures and the chart in the docs.
 
-usage: cpu.py TENON PEER LIBONNXRUNTIME MODELS_DIR DOCS_DIR
+usage: cpu.py TENON PEER LIBONNXRUNTIME LIBOPENVINO MODELS_DIR TRAINED_DIR DOCS_DIR
 
-MODELS_DIR is laid out as export.py writes it. DOCS_DIR/performance.md gives the method. The README
+The two folders of models are laid out as export.py writes them. DOCS_DIR/performance.md gives the method. The README
 beside DOCS_DIR gets the headline figures.
 """
 
@@ -16,66 +16,87 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import chart
-from measure import Run, Tools, cases, output
+from measure import Run, Tools, by_openvino, cases, output
 
-ROUNDS, MILLISECONDS = 5, 400
-Rounds = dict[str, list[Run]]  # By the name of a setting, such as "avx2 1".
+ROUNDS, MILLISECONDS = 3, 400
+Rounds = dict[str, list[Run]]  # By the name of a setting, such as "tenon 1".
 Results = dict[str, Rounds]  # By model.
 
 
 @dataclass(frozen=True)
 class Figure:
-    """One quantity, in a setting of ours and in the one of the peer's that it is held against."""
+    """One quantity, in a setting of ours, held against the best of some settings of the peers."""
 
     title: str
     ours: str
-    theirs: str
+    theirs: dict[str, str]  # By the name of the peer.
     read: Callable[[Run], float] = lambda run: run.median_ms
 
     def ratio(self, rounds: Rounds) -> float:
-        pairs = zip(rounds[self.ours], rounds[self.theirs], strict=True)
-        return median(self.read(a) / self.read(b) for a, b in pairs)
+        peers = [rounds[setting] for setting in self.theirs.values() if rounds[setting]]
+        turns = zip(rounds[self.ours], *peers, strict=False)
+        return median(self.read(ours) / min(map(self.read, theirs)) for ours, *theirs in turns)
 
     def ratios(self, results: Results) -> list[float]:
         return [self.ratio(rounds) for rounds in results.values()]
 
     def cells(self, rounds: Rounds) -> list[str]:
-        values = (median(map(self.read, rounds[side])) for side in (self.ours, self.theirs))
-        return [*(f"{x:.3g}" if x < 100 else f"{x:.0f}" for x in values), f"{self.ratio(rounds):.2f}"]
+        sides = (rounds[setting] for setting in (self.ours, *self.theirs.values()))
+        values = (rounded(median(map(self.read, runs))) if runs else "" for runs in sides)
+        return [*values, f"{self.ratio(rounds):.2f}"]
 
 
-LATENCY = [Figure("1 thread, ms", "best 1", "peer 1"), Figure("2 threads, ms", "best 2", "peer 2")]
-AVX2 = [Figure("1 thread, ms", "avx2 1", "peer 1"), Figure("2 threads, ms", "avx2 2", "peer 2")]
+def rounded(x: float) -> str:
+    return f"{x:.3g}" if x < 100 else f"{x:.0f}"
+
+
+def latency(threads: int, *, both: bool) -> Figure:
+    peers = {"ONNX Runtime": f"ort {threads}"} | ({"OpenVINO": f"openvino {threads}"} if both else {})
+    return Figure(f"{threads} thread{'s' * (threads > 1)}, ms", f"tenon {threads}", peers)
+
+
+LATENCY = [latency(threads, both=True) for threads in (1, 2)]
+ORT_LATENCY = [latency(threads, both=False) for threads in (1, 2)]
+ORT = {"ONNX Runtime": "ort 2"}
 LOAD = [
-    Figure("From ONNX, ms", "best 2", "peer 2", lambda run: run.load_ms),
-    Figure("From .tenon, ms", "compiled 2", "peer 2", lambda run: run.load_ms),
+    Figure("From ONNX, ms", "tenon 2", ORT, lambda run: run.load_ms),
+    Figure("From .tenon, ms", "compiled 2", ORT, lambda run: run.load_ms),
 ]
-MEMORY = [Figure("Peak resident, MiB", "best 2", "peer 2", lambda run: run.resident_mib)]
+MEMORY = [Figure("Peak resident, MiB", "tenon 2", ORT, lambda run: run.resident_mib)]
 
 
-def measure(tools: Tools, model: Path) -> Rounds:
+def measure(tools: Tools, openvino: str, model: Path) -> Rounds:
+    print(model.parent.name, file=sys.stderr, flush=True)
     case = cases(model)[0]
     rounds: Rounds = defaultdict(list)
-    for level in ("", "avx2"):
-        tools.check(model, case, level)
+    tools.check(model, case)
     with tempfile.TemporaryDirectory() as scratch:
         compiled = Path(scratch, "model.tenon")
         output(tools.tenon, "compile", model, "--input", case, "--output", compiled)
         for _ in range(ROUNDS):
             for threads in (1, 2):
-                rounds[f"best {threads}"].append(tools.ours(model, case, threads, MILLISECONDS))
-                rounds[f"peer {threads}"].append(tools.theirs(model, case, threads, MILLISECONDS))
-                rounds[f"avx2 {threads}"].append(tools.ours(model, case, threads, MILLISECONDS, level="avx2"))
+                rounds[f"tenon {threads}"].append(tools.ours(model, case, threads, MILLISECONDS))
+                rounds[f"ort {threads}"].append(tools.theirs(model, case, threads, MILLISECONDS))
+                if run := by_openvino(openvino, model, case, threads, MILLISECONDS):
+                    rounds[f"openvino {threads}"].append(run)
             rounds["compiled 2"].append(tools.ours(compiled, case, 2, MILLISECONDS // 4))
     return rounds
 
 
-def table(figures: list[Figure], results: Results) -> str:
-    lines = [["Model", *(cell for f in figures for cell in (f"{f.title}: Tenon", "ONNX Runtime", "Ratio"))]]
-    lines.append(["---", *["---:"] * (3 * len(figures))])
-    lines += [[name, *(cell for f in figures for cell in f.cells(rounds))] for name, rounds in results.items()]
-    means = (f"**{geometric_mean(f.ratios(results)):.2f}**" for f in figures)
-    lines.append(["**Geometric mean**", *(cell for mean in means for cell in ("", "", mean))])
+def measure_folder(tools: Tools, openvino: str, folder: str) -> Results:
+    models = sorted(Path(folder).glob("*/model.onnx"))
+    if not models:
+        sys.exit(f"{folder} holds no NAME/model.onnx")
+    return {model.parent.name: measure(tools, openvino, model) for model in models}
+
+
+def table(figures: list[Figure], groups: dict[str, Results]) -> str:
+    lines = [["Model", *(cell for f in figures for cell in (f"{f.title}: Tenon", *f.theirs, "Ratio"))]]
+    lines.append(["---", *["---:"] * (len(lines[0]) - 1)])
+    for group, results in groups.items():
+        lines += [[name, *(cell for f in figures for cell in f.cells(rounds))] for name, rounds in results.items()]
+        means = ([""] * (1 + len(f.theirs)) + [f"**{geometric_mean(f.ratios(results)):.2f}**"] for f in figures)
+        lines.append([f"**Mean of the {group}**", *(cell for cells in means for cell in cells)])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -95,54 +116,65 @@ def rewrite(page: Path, sections: dict[str, str]) -> None:
     page.write_text(text)
 
 
-def headline(cpu: str, version: str, results: Results) -> str:
+def version(results: Results, setting: str) -> str:
+    runs = (run for rounds in results.values() for run in rounds[setting])
+    return ".".join(next(runs).version.split(".")[:2])
+
+
+def headline(cpu: str, groups: dict[str, Results]) -> str:
     """Return the README's table."""
+    everything = {name: rounds for results in groups.values() for name, rounds in results.items()}
     rows = {
-        "Latency, on 1 and 2 threads": LATENCY,
-        "Time to the first result, from ONNX": LOAD[:1],
+        "Latency over the faster of ONNX Runtime and OpenVINO": LATENCY,
+        "Latency over ONNX Runtime's": ORT_LATENCY,
+        "Time to the first result over ONNX Runtime's": LOAD[:1],
         "The same, from a compiled file": LOAD[1:],
-        "Peak resident memory": MEMORY,
+        "Peak resident memory over ONNX Runtime's": MEMORY,
     }
-    lines = [f"| Tenon's figure over ONNX Runtime {version}'s | Geometric mean | Worst model |", "|---|---:|---:|"]
+    titles = " | ".join(f"{len(results)} {group}" for group, results in groups.items())
+    lines = [f"| Geometric mean, and worst | {titles} |", "|---|" + "---:|" * len(groups)]
     for title, figures in rows.items():
-        ratios = [ratio for figure in figures for ratio in figure.ratios(results)]
-        lines.append(f"| {title} | {geometric_mean(ratios):.2f} | {max(ratios):.2f} |")
-    return "\n".join(lines) + f"\n\nThose are {len(results)} float32 models on {cpu}.\n"
+        by_group = ([ratio for figure in figures for ratio in figure.ratios(results)] for results in groups.values())
+        cells = " | ".join(f"{geometric_mean(ratios):.2f} ({max(ratios):.2f})" for ratios in by_group)
+        lines.append(f"| {title} | {cells} |")
+    ahead = sum(LATENCY[0].ratio(rounds) > ORT_LATENCY[0].ratio(rounds) for rounds in everything.values())
+    return "\n".join(lines) + (
+        f"\n\nThat is in float32, on 1 and 2 threads of {cpu}.\n"
+        f"On one thread, the faster peer is OpenVINO {version(everything, 'openvino 1')} for {ahead} of the models, "
+        f"and ONNX Runtime {version(everything, 'ort 1')} for the rest.\n"
+    )
 
 
-def publish(tools: Tools, results: Results, docs: Path) -> None:
-    cpu, version = machine(tools), next(iter(results.values()))["peer 1"][0].version
-    ratios = [ratio for figure in LATENCY for ratio in figure.ratios(results)]
+def publish(tools: Tools, groups: dict[str, Results], docs: Path) -> None:
+    cpu = machine(tools)
+    everything = {name: rounds for results in groups.values() for name, rounds in results.items()}
+    ort, openvino = version(everything, "ort 1"), version(everything, "openvino 1")
     sections = {
-        "summary": f"On {cpu}, Tenon's latency is **{geometric_mean(ratios):.2f}** of\n"
-        f"ONNX Runtime {version}'s: the geometric mean over {len(results)} models, on 1 and 2 threads."
-        f" The ratios run from {min(ratios):.2f} to {max(ratios):.2f}.\nRounds of measurement: {ROUNDS}.\n",
-        "latency": table(LATENCY, results),
-        "avx2": table(AVX2, results),
-        "load": table(LOAD + MEMORY, results),
+        "summary": f"These figures are from {cpu},\nbeside ONNX Runtime {ort} and OpenVINO {openvino}.\n",
+        "latency": table(LATENCY, groups),
+        "load": table(LOAD + MEMORY, groups),
     }
     rewrite(docs / "performance.md", sections)
-    rewrite(docs.resolve().parent / "README.md", {"headline": headline(cpu, version, results)})
+    rewrite(docs.resolve().parent / "README.md", {"headline": headline(cpu, groups)})
     panels = {
-        title: {figure.title.split(",")[0]: figure.ratios(results) for figure in figures}
-        for title, figures in (("Latency", LATENCY), ("Load time", LOAD), ("Memory", MEMORY))
+        title: {figure.title.split(",")[0]: figure.ratios(everything) for figure in figures}
+        for title, figures in (("Latency", ORT_LATENCY), ("Load time", LOAD), ("Memory", MEMORY))
     }
-    title = f"Tenon over ONNX Runtime {version}, on {cpu}. Shorter is better."
-    (docs / "performance.svg").write_text(chart.draw(title, list(results), panels))
+    title = f"Tenon over ONNX Runtime {ort}, on {cpu}. Shorter is better."
+    (docs / "performance.svg").write_text(chart.draw(title, list(everything), panels))
     print(*sections.values(), sep="\n")
 
 
 def main() -> None:
-    if len(sys.argv) != 6:
+    if len(sys.argv) != 8:
         sys.exit(__doc__)
-    tools, folder, docs = Tools(*sys.argv[1:4]), Path(sys.argv[4]), Path(sys.argv[5])
-    results = {}
-    for model in sorted(folder.glob("*/model.onnx")):
-        print(model.parent.name, file=sys.stderr, flush=True)
-        results[model.parent.name] = measure(tools, model)
-    if not results:
-        sys.exit(f"{folder} holds no NAME/model.onnx")
-    publish(tools, results, docs)
+    tools = Tools(*sys.argv[1:4])
+    openvino, reference, trained, docs = sys.argv[4:]
+    groups = {
+        "reference models": measure_folder(tools, openvino, reference),
+        "models that others trained": measure_folder(tools, openvino, trained),
+    }
+    publish(tools, groups, Path(docs))
 
 
 if __name__ == "__main__":

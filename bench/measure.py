@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,15 @@ class Tools:
             error, size = np.linalg.norm(got[name] - want), np.linalg.norm(want)
             if not error <= TOLERANCE * size:
                 raise ValueError(f"{case}: {name} is out by {error:.2e}, of {size:.2e}")
+
+
+def by_openvino(library: str, model: Path, case: Path, threads: int, ms: int) -> Run | None:
+    """Return OpenVINO's figures, unless it cannot run the model."""
+    script = Path(__file__).with_name("openvino_peer.py")
+    try:
+        return timed(sys.executable, "-B", script, "--library", library, *settings(case, threads, ms), model)
+    except subprocess.CalledProcessError:
+        return None
 
 
 def settings(case: Path, threads: int, ms: int) -> list[str]:

@@ -258,7 +258,7 @@ MODELS: dict[str, Callable[[], Model]] = {
 def add_biases(module: nn.Module) -> None:
     """The newer exporter gives one bias to convolutions that have none and share their data, whatever their widths."""
     for conv in module.modules():
-        if isinstance(conv, nn.Conv2d) and conv.bias is None:
+        if isinstance(conv, nn.Conv2d | nn.Conv3d) and conv.bias is None:
             conv.bias = nn.Parameter(0.01 * torch.randn(conv.out_channels))
 
 

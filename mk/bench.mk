@@ -4,12 +4,16 @@
 BENCH_PYTHON ?= build/bench/python/bin/python
 ORT_LIBRARY ?= build/bench/libonnxruntime.so
 BENCH_MODELS ?= build/bench/models
+OPENVINO_LIBRARY ?= build/bench/openvino/lib/libopenvino_c.so
+# The folder into which you have put the published models that docs/performance.md lists.
+TRAINED_SOURCES ?= build/bench/published
 ZOO_MODELS ?= build/bench/zoo
 BENCH_TOOLS = bin/tenon build/bench/peer $(ORT_LIBRARY)
 
 .PHONY: bench-cpu bench-memory bench-zoo bench-operators bench-precision bench-bits bench-peer
-bench-cpu: bench-peer | $(BENCH_MODELS)
-	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(BENCH_MODELS) docs
+bench-cpu: bench-peer | $(BENCH_MODELS) $(OPENVINO_LIBRARY)
+	$(BENCH_PYTHON) -B bench/trained.py $(TRAINED_SOURCES) build/bench/trained
+	$(BENCH_PYTHON) -B bench/cpu.py $(BENCH_TOOLS) $(OPENVINO_LIBRARY) $(BENCH_MODELS) build/bench/trained docs
 
 bench-memory: build | $(BENCH_PYTHON) $(BENCH_MODELS)
 	$(BENCH_PYTHON) -B bench/memory.py bin/tenon $(BENCH_MODELS) docs
@@ -50,3 +54,8 @@ build/bench/libonnxruntime.so:
 	npm install --silent --ignore-scripts --prefix build/bench/npm onnxruntime-node@1.30.0
 	cp build/bench/npm/node_modules/onnxruntime-node/bin/*/linux/$$(node -p process.arch)/libonnxruntime.so.1 $@
 	rm -r build/bench/npm
+
+build/bench/openvino/lib/libopenvino_c.so:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/bench/openvino --channel conda-forge \
+		libopenvino=2026.4 libopenvino-intel-cpu-plugin libopenvino-onnx-frontend
+	ln -sf $$(basename $$(ls $@.* | head -1)) $@

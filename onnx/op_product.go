@@ -1,11 +1,14 @@
 package onnx
 
 import (
+	"slices"
+
 	"math"
 
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/kernel"
 	"github.com/tenon/tenon/ops"
+	"github.com/tenon/tenon/types"
 )
 
 var productOperators = operatorTable{title: "Linear algebra", converters: map[string]converter{
@@ -47,13 +50,38 @@ func gemm(n *node) *ir.Value {
 	return y
 }
 
-// determinant multiplies the pivots of a Gaussian elimination.
+// minor returns the determinant of some columns of the last rows of each matrix, by Laplace's expansion.
+func (b builder) minor(matrices *ir.Value, columns []int) *ir.Value {
+	row := b.pick(matrices, 1, b.dim(matrices, 1).Sub(types.Int(len(columns))))
+	if len(columns) == 1 {
+		return b.pick(row, 1, types.Int(columns[0]))
+	}
+	var sum *ir.Value
+	for i, column := range columns {
+		others := slices.Concat(columns[:i], columns[i+1:])
+		term := b.mul(b.pick(row, 1, types.Int(column)), b.minor(matrices, others))
+		switch {
+		case i == 0:
+			sum = term
+		case i%2 == 1:
+			sum = b.sub(sum, term)
+		default:
+			sum = b.add(sum, term)
+		}
+	}
+	return sum
+}
+
+// determinant multiplies the pivots of a Gaussian elimination, unless the matrices are small enough to expand.
 func determinant(n *node) *ir.Value {
 	x := n.atLeast(0, 2)
 	batch := x.Shape()[:x.Rank()-2]
 	size := n.dim(x, -1)
 	n.Equal(n.dim(x, -2), size, "the matrices must be square")
 	matrices := n.reshape(n.widened(x), batch.Len(), size, size)
+	if side, fixed := size.Const(); fixed && 1 <= side && side <= 3 {
+		return n.cast(n.reshape(n.minor(matrices, interval(0, int(side))), batch...), x.DType())
+	}
 	product := n.stretch(like(matrices, 1), batch.Len(), one, one)
 	results := n.scanRows([]*ir.Value{matrices, product}, []*ir.Value{n.iota(size)}, func(state, rows []*ir.Value) step {
 		a := state[0]

@@ -88,8 +88,8 @@ func (m maxima) place(slots []*slot, stacking packing.Stacking) (offsets []types
 	offsets = make([]types.Dim, len(slots))
 	tops, covered := make([]types.Dim, len(slots)), make([]bool, len(slots))
 	for _, i := range stacking.Order {
-		offsets[i] = m.shortened(m.of(strided.Permute(tops, stacking.Below[i])))
-		tops[i] = offsets[i].Add(slots[i].size)
+		offsets[i] = m.shortened(m.of(strided.Permute(tops, stacking.Below[i])), mentionsInOffset)
+		tops[i] = offsets[i].Add(m.shortened(slots[i].size, mentionsInSize))
 		for _, below := range stacking.Below[i] {
 			covered[below] = true
 		}
@@ -130,17 +130,20 @@ func (m maxima) of(dims []types.Dim) types.Dim {
 	return m.name(types.Max(peaks[0], peaks[1]))
 }
 
-// shortened names an offset that is a long sum, as one is that lies on many buffers of unrelated sizes.
-func (m maxima) shortened(offset types.Dim) types.Dim {
-	const maxMentions = 128
+// The most mentions of symbols in a dimension that is written out. An offset has many if it lies on buffers
+// of unrelated sizes. A size has many if its extents are nested functions, about which proofs are slow.
+const mentionsInOffset, mentionsInSize = 128, 4
+
+// shortened names d, if it mentions symbols more than the given number of times.
+func (m maxima) shortened(d types.Dim, most int) types.Dim {
 	mentions := 0
-	for range offset.Symbols() {
+	for range d.Symbols() {
 		mentions++
 	}
-	if mentions > maxMentions {
-		return m.name(offset)
+	if mentions > most {
+		return m.name(d)
 	}
-	return offset
+	return d
 }
 
 // name returns a symbol for d, which a shape.let defines the first time.
