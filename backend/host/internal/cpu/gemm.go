@@ -227,7 +227,10 @@ func (g *gemm) chooseBlocks(threads int) {
 		}
 	}
 	blocks := func() int { return runs * g.down * g.groups }
-	cols := min(tileFloats/g.blockRows, simd.MaxZeros, ceilDiv(g.width, ceilDiv(want, blocks())))
+	cols := min(tileFloats/g.blockRows, simd.MaxZeros)
+	if parts := ceilDiv(want, blocks()); parts > 1 {
+		cols = min(cols, ceilDiv(g.width, parts))
+	}
 	if g.streams() && g.packing == kernel.Panels {
 		cols = min(cols, cachedBytes/4/(g.taps*g.depth))
 	}
@@ -276,7 +279,7 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 				at = 0
 				base += 4 * g.depth
 			}
-			n = w.stripWidth(t.Rows, min(t.Cols-c, g.width-at))
+			n = g.stripWidth(w, t.Rows, min(t.Cols-c, g.width-at))
 			a.Cols = n
 			a.Base = base
 			a.SameData = at > col
@@ -315,6 +318,14 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 		s = after
 	}
 	w.finish(g.rest, t)
+}
+
+// stripWidth is [worker.stripWidth], but takes all the columns that are left if the microkernel can.
+func (g *gemm) stripWidth(w *worker, rows, left int) int {
+	if m := g.microkernel; left <= m.LastStrip && rows >= 2*m.TileRows && !g.stageWeights && !g.stageTail {
+		return left
+	}
+	return w.stripWidth(rows, left)
 }
 
 // next returns the slab after s, which has no segments if s is the last.

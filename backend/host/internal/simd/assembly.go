@@ -68,9 +68,13 @@ func (asm *assembly) microkernel(f Format, table *tileTable) *Microkernel {
 // multiply cuts the rows into tiles of nearly equal height, since a low tile waits on its own sums.
 // The first tiles have one row more than the rest.
 func (table *tileTable) multiply(a *GemmArgs, logLanes uint) {
-	tiles := (a.Rows + generatedRows - 1) / generatedRows
+	table.multiplyIn(a, logLanes, (a.Rows+generatedRows-1)/generatedRows, generatedRows)
+}
+
+// multiplyIn is multiply, given the number of tiles and their greatest height.
+func (table *tileTable) multiplyIn(a *GemmArgs, logLanes uint, tiles, tallest int) {
 	vectors := (a.Cols-1)>>logLanes + 1
-	height := generatedRows - 1     // That of the lower tiles.
+	height := tallest - 1           // That of the lower tiles.
 	taller := a.Rows - height*tiles // The number of the others.
 	for ; taller < 0; height-- {
 		taller += tiles

@@ -146,6 +146,11 @@ var panelTilesAVX2 = tileTable{
 	5: {1: panel6AVX2},
 }
 
+var lastTilesAVX2 = tileTable{
+	2: {2: gemm3x3AVX2},
+	3: {2: gemm4x3AVX2},
+}
+
 //go:noescape
 func gemm1x1AVX2(args *GemmArgs)
 
@@ -562,3 +567,9 @@ func panel5AVX2(args *GemmArgs)
 
 //go:noescape
 func panel6AVX2(args *GemmArgs)
+
+//go:noescape
+func gemm3x3AVX2(args *GemmArgs)
+
+//go:noescape
+func gemm4x3AVX2(args *GemmArgs)

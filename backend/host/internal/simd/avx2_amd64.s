@@ -32252,3 +32252,701 @@ skip11:
 	MOVQ    DX, GemmArgs_Ahead+0(AX)
 	VZEROUPPER
 	RET
+
+// func gemm3x3AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm3x3AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	VMOVUPS    32(CX), Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y4
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y0
+	VMOVUPS    (CX), Y7
+	VMOVUPS    32(CX), Y8
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), BX
+	IMUL3Q     $0x00000003, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), BX
+	IMUL3Q $0x00000003, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      (CX)(SI*1), Y11
+	VBROADCASTSS -16(R9)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -16(R10)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS -16(DI)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      (CX)(SI*1), Y11
+	VBROADCASTSS -12(R9)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -12(R10)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS -12(DI)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      (CX)(SI*1), Y11
+	VBROADCASTSS -8(R9)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -8(R10)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS -8(DI)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      (CX)(SI*1), Y11
+	VBROADCASTSS -4(R9)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS -4(R10)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS -4(DI)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y9
+	VMOVUPS      32(CX), Y10
+	VMOVUPS      (CX)(SI*1), Y11
+	VBROADCASTSS (R9)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y1
+	VBROADCASTSS (R10)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y4
+	VBROADCASTSS (DI)(R8*1), Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y9
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 64(CX), Y9, Y10
+	VADDPS     (CX), Y2, Y2
+	VADDPS     32(CX), Y3, Y3
+	VADDPS     Y10, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 64(CX), Y9, Y10
+	VADDPS     (CX), Y5, Y5
+	VADDPS     32(CX), Y6, Y6
+	VADDPS     Y10, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 64(CX), Y9, Y9
+	VADDPS     (CX), Y7, Y7
+	VADDPS     32(CX), Y8, Y8
+	VADDPS     Y9, Y0, Y0
+	IMUL3Q     $0x00000003, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y9
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VMAXPS       Y0, Y9, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y9
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y7, Y9, Y7
+	VMINPS       Y8, Y9, Y8
+	VMINPS       Y0, Y9, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+24
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS Y4, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y7, (CX)
+	VMOVUPS Y8, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y9
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMOVUPS    Y3, 32(CX)
+	VMASKMOVPS Y1, Y9, 64(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMOVUPS    Y6, 32(CX)
+	VMASKMOVPS Y4, Y9, 64(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y7, (CX)
+	VMOVUPS    Y8, 32(CX)
+	VMASKMOVPS Y0, Y9, 64(CX)
+
+stored18:
+	ADDQ   $+24, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000003, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET
+
+// func gemm4x3AVX2(args *byte)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gemm4x3AVX2(SB), $16-8
+	MOVQ args+0(FP), AX
+
+tile1:
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y0
+	MOVQ       GemmArgs_Start+0(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y1
+	VMOVUPS    (CX), Y2
+	VMOVUPS    32(CX), Y3
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y4
+	VMOVUPS    (CX), Y5
+	VMOVUPS    32(CX), Y6
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y7
+	VMOVUPS    (CX), Y8
+	VMOVUPS    32(CX), Y9
+	ADDQ       GemmArgs_Start+8(AX), CX
+	VMASKMOVPS 64(CX), Y0, Y0
+	VMOVUPS    (CX), Y10
+	VMOVUPS    32(CX), Y11
+	MOVQ       GemmArgs_Fetches+16(AX), CX
+	TESTQ      CX, CX
+	JLE        skip2
+	MOVQ       GemmArgs_Fetches+0(AX), DX
+	MOVQ       GemmArgs_Fetches+8(AX), SI
+	LEAQ       (SI)(SI*2), DI
+	IMUL3Q     $0x00000004, SI, BX
+	ADDQ       BX, GemmArgs_Fetches+0(AX)
+
+fetch3:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch3
+
+skip2:
+	MOVQ   GemmArgs_Fetches+40(AX), CX
+	TESTQ  CX, CX
+	JLE    skip4
+	MOVQ   GemmArgs_Fetches+24(AX), DX
+	MOVQ   GemmArgs_Fetches+32(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+24(AX)
+
+fetch5:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch5
+
+skip4:
+	MOVQ   GemmArgs_Fetches+64(AX), CX
+	TESTQ  CX, CX
+	JLE    skip6
+	MOVQ   GemmArgs_Fetches+48(AX), DX
+	MOVQ   GemmArgs_Fetches+56(AX), SI
+	LEAQ   (SI)(SI*2), DI
+	IMUL3Q $0x00000004, SI, BX
+	ADDQ   BX, GemmArgs_Fetches+48(AX)
+
+fetch7:
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(SI*1)
+	PREFETCHT1 (DX)(SI*2)
+	PREFETCHT1 (DX)(DI*1)
+	ADDQ       $+64, DX
+	SUBQ       $+64, CX
+	JG         fetch7
+
+skip6:
+	MOVQ GemmArgs_Table+0(AX), CX
+	MOVQ CX, (SP)
+	MOVQ GemmArgs_Segments+0(AX), CX
+	MOVQ CX, 8(SP)
+	MOVQ GemmArgs_B+0(AX), CX
+	MOVQ GemmArgs_B+8(AX), DX
+	MOVQ GemmArgs_Ahead+0(AX), BX
+	MOVQ GemmArgs_Panel+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+
+segment8:
+	MOVQ  (SP), DI
+	MOVQ  GemmArgs_Table+8(AX), R8
+	ADDQ  DI, R8
+	MOVQ  R8, (SP)
+	MOVQ  GemmArgs_Padding+0(AX), R8
+	CMPQ  R8, (DI)
+	JNE   data10
+	CMPQ  R8, 8(DI)
+	JNE   data10
+	CMPQ  R8, 16(DI)
+	JNE   data10
+	CMPQ  R8, 24(DI)
+	JNE   data10
+	MOVQ  GemmArgs_Depth+0(AX), DI
+	IMULQ DX, DI
+	ADDQ  DI, CX
+	JMP   next9
+
+data10:
+	MOVQ GemmArgs_Depth+0(AX), R8
+	SHLQ $0x02, R8
+	ADDQ GemmArgs_Base+0(AX), R8
+	MOVQ (DI), R9
+	ADDQ R8, R9
+	MOVQ 8(DI), R10
+	ADDQ R8, R10
+	MOVQ 16(DI), R11
+	ADDQ R8, R11
+	MOVQ 24(DI), DI
+	ADDQ R8, DI
+	SUBQ GemmArgs_Base+0(AX), R8
+	NEGQ R8
+	ADDQ $+16, R8
+	JG   skip13
+
+many11:
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      (CX)(SI*1), Y14
+	VBROADCASTSS -16(R9)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS -16(R10)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS -16(R11)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y8
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS -16(DI)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         DX, CX
+	PREFETCHT1   (BX)(SI*1)
+	PREFETCHT1   64(BX)(SI*1)
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      (CX)(SI*1), Y14
+	VBROADCASTSS -12(R9)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS -12(R10)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS -12(R11)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y8
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS -12(DI)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      (CX)(SI*1), Y14
+	VBROADCASTSS -8(R9)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS -8(R10)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS -8(R11)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y8
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS -8(DI)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      (CX)(SI*1), Y14
+	VBROADCASTSS -4(R9)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS -4(R10)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS -4(R11)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y8
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS -4(DI)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         DX, CX
+	ADDQ         GemmArgs_aheadStep+0(AX), BX
+	ADDQ         $+16, R8
+	JLE          many11
+
+skip13:
+	SUBQ $+16, R8
+	JZ   skip14
+
+one12:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      (CX)(SI*1), Y14
+	VBROADCASTSS (R9)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y3
+	VFMADD231PS  Y14, Y15, Y1
+	VBROADCASTSS (R10)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y5
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y4
+	VBROADCASTSS (R11)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y8
+	VFMADD231PS  Y13, Y15, Y9
+	VFMADD231PS  Y14, Y15, Y7
+	VBROADCASTSS (DI)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         DX, CX
+	ADDQ         $+4, R8
+	JNZ          one12
+
+skip14:
+next9:
+	DECQ       8(SP)
+	JNZ        segment8
+	MOVQ       BX, GemmArgs_Ahead+0(AX)
+	CMPQ       GemmArgs_Addend+0(AX), $+0
+	JE         skip15
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Addend+0(AX), CX
+	VMASKMOVPS 64(CX), Y12, Y13
+	VADDPS     (CX), Y2, Y2
+	VADDPS     32(CX), Y3, Y3
+	VADDPS     Y13, Y1, Y1
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 64(CX), Y12, Y13
+	VADDPS     (CX), Y5, Y5
+	VADDPS     32(CX), Y6, Y6
+	VADDPS     Y13, Y4, Y4
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 64(CX), Y12, Y13
+	VADDPS     (CX), Y8, Y8
+	VADDPS     32(CX), Y9, Y9
+	VADDPS     Y13, Y7, Y7
+	ADDQ       GemmArgs_Addend+8(AX), CX
+	VMASKMOVPS 64(CX), Y12, Y12
+	VADDPS     (CX), Y10, Y10
+	VADDPS     32(CX), Y11, Y11
+	VADDPS     Y12, Y0, Y0
+	IMUL3Q     $0x00000004, GemmArgs_Addend+8(AX), CX
+	ADDQ       CX, GemmArgs_Addend+0(AX)
+
+skip15:
+	CMPL         GemmArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
+	VBROADCASTSS GemmArgs_Bounds+0(AX), Y12
+	VMAXPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMAXPS       Y1, Y12, Y1
+	VMAXPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMAXPS       Y4, Y12, Y4
+	VMAXPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMAXPS       Y7, Y12, Y7
+	VMAXPS       Y10, Y12, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMAXPS       Y0, Y12, Y0
+
+skip16:
+	CMPL         GemmArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
+	VBROADCASTSS GemmArgs_Bounds+4(AX), Y12
+	VMINPS       Y2, Y12, Y2
+	VMINPS       Y3, Y12, Y3
+	VMINPS       Y1, Y12, Y1
+	VMINPS       Y5, Y12, Y5
+	VMINPS       Y6, Y12, Y6
+	VMINPS       Y4, Y12, Y4
+	VMINPS       Y8, Y12, Y8
+	VMINPS       Y9, Y12, Y9
+	VMINPS       Y7, Y12, Y7
+	VMINPS       Y10, Y12, Y10
+	VMINPS       Y11, Y12, Y11
+	VMINPS       Y0, Y12, Y0
+
+skip17:
+	CMPQ    GemmArgs_Cols+0(AX), $+24
+	JNE     skip19
+	MOVQ    GemmArgs_Dst+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS Y4, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	VMOVUPS Y7, 64(CX)
+	ADDQ    GemmArgs_Dst+8(AX), CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	JMP     stored18
+
+skip19:
+	MOVQ       $+64, CX
+	MOVQ       GemmArgs_Cols+0(AX), DX
+	SHLQ       $0x02, DX
+	SUBQ       DX, CX
+	LEAQ       firstLanes<>+0(SB), DX
+	VMOVUPS    32(DX)(CX*1), Y12
+	MOVQ       GemmArgs_Dst+0(AX), CX
+	VMOVUPS    Y2, (CX)
+	VMOVUPS    Y3, 32(CX)
+	VMASKMOVPS Y1, Y12, 64(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y5, (CX)
+	VMOVUPS    Y6, 32(CX)
+	VMASKMOVPS Y4, Y12, 64(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y8, (CX)
+	VMOVUPS    Y9, 32(CX)
+	VMASKMOVPS Y7, Y12, 64(CX)
+	ADDQ       GemmArgs_Dst+8(AX), CX
+	VMOVUPS    Y10, (CX)
+	VMOVUPS    Y11, 32(CX)
+	VMASKMOVPS Y0, Y12, 64(CX)
+
+stored18:
+	ADDQ   $+32, GemmArgs_Table+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Start+8(AX), CX
+	ADDQ   CX, GemmArgs_Start+0(AX)
+	IMUL3Q $0x00000004, GemmArgs_Dst+8(AX), CX
+	ADDQ   CX, GemmArgs_Dst+0(AX)
+	DECQ   GemmArgs_tiles+0(AX)
+	JNZ    tile1
+	VZEROUPPER
+	RET

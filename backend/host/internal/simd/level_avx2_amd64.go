@@ -31,17 +31,23 @@ func avx2Variants() []*Level {
 	return variants
 }
 
-// floatsAVX2 returns the microkernel for [Floats], which has leaner tiles for the commonest calls.
+// floatsAVX2 returns the microkernel for [Floats]. It has leaner tiles for the commonest calls, and lower
+// ones for a panel and a half.
 func floatsAVX2() *Microkernel {
 	const leastRows, termMultiple = 20, 4 // So many rows make only tiles of the two greatest heights.
+	const lowRows = 4
 	m := avx2.microkernel(Floats, &avx2.gemm)
+	m.LastStrip = kernel.PanelWidth * 3 / 2
 	m.Loop = func(a *GemmArgs) {
-		tiles := &avx2.gemm
 		inOnePanel := a.Cols == kernel.PanelWidth && a.B.Stride == 4*kernel.PanelWidth
-		if inOnePanel && a.Segments == 1 && a.Depth%termMultiple == 0 && a.Rows >= leastRows {
-			tiles = &panelTilesAVX2
+		switch {
+		case inOnePanel && a.Segments == 1 && a.Depth%termMultiple == 0 && a.Rows >= leastRows:
+			panelTilesAVX2.multiply(a, avx2.logLanes)
+		case a.Cols > kernel.PanelWidth && a.Rows >= 2*generatedRows:
+			lastTilesAVX2.multiplyIn(a, avx2.logLanes, (a.Rows+lowRows-1)/lowRows, lowRows)
+		default:
+			avx2.gemm.multiply(a, avx2.logLanes)
 		}
-		tiles.multiply(a, avx2.logLanes)
 	}
 	return m
 }

@@ -51,6 +51,9 @@ type Microkernel struct {
 	// Strip returns the width of a strip that has the given number of rows. It is a multiple of
 	// [kernel.PanelWidth] that divides [MaxStrip], and may be greater for fewer than TileRows.
 	Strip func(rows int) int
+	// LastStrip, unless it is 0, is the most columns that Loop also takes if there are at least 2 * TileRows rows.
+	// That spares a last strip so narrow that it would wait on its own sums.
+	LastStrip int
 	// MaxDepth, unless it is 0, is the most terms that Loop takes at its full speed.
 	MaxDepth int
 	// Loop multiplies any number of rows by one strip. It also takes any number of columns up to

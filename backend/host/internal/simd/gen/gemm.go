@@ -50,6 +50,18 @@ func (g *gen) tiles(kind string, step gemmStep) string {
 	return literal("tileTable", table)
 }
 
+// lastTiles writes the tiles of three vectors, in the two greatest heights that 16 registers hold.
+func (g *gen) lastTiles() string {
+	const vectors, tallest = 3, 4
+	var table []string
+	for rows := tallest - 1; rows <= tallest; rows++ {
+		t := gemmTile{gen: g, rows: rows, vectors: vectors, step: gemmTile.multiplyAdd}
+		name := g.function(fmt.Sprintf("gemm%dx%d", rows, vectors), "GemmArgs", t.write)
+		table = append(table, fmt.Sprintf("%d: {%d: %s}", rows-1, vectors-1, name))
+	}
+	return literal("tileTable", table)
+}
+
 // A gemmTile keeps a block of sums in registers, and repeats down the rows.
 type gemmTile struct {
 	*gen

@@ -97,6 +97,7 @@ func (g *gen) floatTables() string {
 	}
 	if g.name == "AVX2" { // The others' tiles are wider, or have more registers.
 		table += fmt.Sprintf("\nvar panelTiles%s = %s\n", g.name, g.panelTiles())
+		table += fmt.Sprintf("\nvar lastTiles%s = %s\n", g.name, g.lastTiles())
 	}
 	return table
 }
