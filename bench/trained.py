@@ -10,6 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import onnxruntime
 import torch
 from export import Inputs, write_cases
 
@@ -46,6 +47,7 @@ def inputs() -> dict[str, Inputs]:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
+    onnxruntime.set_default_logger_severity(3)
     torch.manual_seed(0)
     for name, feed in inputs().items():
         source, folder = Path(sys.argv[1], name, "model.onnx"), Path(sys.argv[2], name)

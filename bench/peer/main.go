@@ -105,6 +105,8 @@ func convert(t *tensor.Tensor) (ort.Value, error) {
 	switch {
 	case len(t.Shape()) == 0 && t.DType() == tensor.Int64:
 		return ort.NewScalar(t.At(0).Int())
+	case len(t.Shape()) == 0 && t.DType() == tensor.Float32:
+		return ort.NewScalar(float32(t.At(0).Float()))
 	case !ok:
 		return nil, fmt.Errorf("unsupported dtype %v", t.DType())
 	}

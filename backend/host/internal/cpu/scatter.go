@@ -122,11 +122,13 @@ func (s *scattering) elements(w *worker, row, col, n int) bool {
 // mergeEach merges each element of a row of src into the same column of dst, in the row that its position names.
 func mergeEach[T float32 | float64 | int32 | int64](op kernel.Reducer, dst view.Plane, positions []int64, src view.Plane) {
 	merging, _ := combining(op, tensor.Int64)
+	if merging == kernel.Add {
+		addEach[T](dst, positions, src)
+		return
+	}
 	for _, position := range positions {
 		total, update := view.At[T](dst.Addr.Plus(int(position)*dst.Row)), *view.At[T](src.Addr)
 		switch merging {
-		case kernel.Add:
-			*total += update
 		case kernel.Mul:
 			*total *= update
 		case kernel.Min:
@@ -135,5 +137,14 @@ func mergeEach[T float32 | float64 | int32 | int64](op kernel.Reducer, dst view.
 			*total = max(*total, update)
 		}
 		dst.Addr, src.Addr = dst.Addr.Plus(dst.Col), src.Addr.Plus(src.Col)
+	}
+}
+
+// addEach is [mergeEach] for sums, which are by far the commonest.
+func addEach[T float32 | float64 | int32 | int64](dst view.Plane, positions []int64, src view.Plane) {
+	column, element := dst.Addr, src.Addr
+	for _, position := range positions {
+		*view.At[T](column.Plus(int(position) * dst.Row)) += *view.At[T](element)
+		column, element = column.Plus(dst.Col), element.Plus(src.Col)
 	}
 }

@@ -7803,10 +7803,10 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y8, Y9, Y0
 	VMOVUPS     (R10)(CX*1), Y9
@@ -8024,10 +8024,10 @@ started19:
 taps21:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip22
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y9, Y10, Y1
 	VMASKMOVPS  (R10)(CX*1), Y0, Y10
@@ -8240,10 +8240,10 @@ started32:
 taps34:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip35
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip36
 	VMOVUPS     (R10), Y9
@@ -8489,10 +8489,10 @@ started50:
 taps52:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip53
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip54
 	VMASKMOVPS  (R10), Y0, Y10
@@ -8658,21 +8658,48 @@ end3:
 	RET
 
 // func depthwiseBytes1By1AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes1By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000008, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+8, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+127, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8681,147 +8708,102 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y9
+	MOVQ        DI, R10
+	VPMOVZXBD   (R10), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y0
-
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y9
+	VPMOVZXBD   (R10)(CX*1), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y1
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y9
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y9
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y9
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip12
+	VPMOVZXBD   (R10)(CX*1), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip16:
-	ADDQ CX, R10
-
-skip8:
+skip12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip13
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -8831,6 +8813,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip13:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip14
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -8840,69 +8826,296 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
 
-pixels17:
+skip14:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+
+pixels15:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip18
+	JZ      skip16
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip18:
+skip16:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line17:
+	XORQ BX, BX
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started21
+
+resume20:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip25
+	VPMOVZXBD   (R10), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip25:
+	TESTQ       $+2, DX
+	JZ          skip26
+	VPMOVZXBD   (R10)(CX*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip26:
+	TESTQ       $+4, DX
+	JZ          skip27
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip27:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip28
+	VPMOVZXBD   (R10)(CX*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip28:
+	TESTQ       $+16, DX
+	JZ          skip29
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip29:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip30
+	VPMOVZXBD   (R10)(CX*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip30:
+	TESTQ       $+64, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip31:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip32:
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip33
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip33:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip34
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip34:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+
+pixels35:
+	ADDQ $+32, BX
+
+fits19:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span18
+	SUBQ    (SP), BX
+	JZ      skip36
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip36:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line17
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -9008,14 +9221,14 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip12
 	VMOVUPS     (R10), Y11
@@ -9263,14 +9476,14 @@ started21:
 taps23:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip24
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip25
 	VMASKMOVPS  (R10), Y0, Y12
@@ -9513,14 +9726,14 @@ started36:
 taps38:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip39
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip40
 	VMOVUPS     (R10), Y11
@@ -9796,14 +10009,14 @@ started56:
 taps58:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip59
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip60
 	VMASKMOVPS  (R10), Y0, Y12
@@ -9999,21 +10212,48 @@ end3:
 	RET
 
 // func depthwiseBytes3By1AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes3By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000a, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+10, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+254, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -10022,72 +10262,59 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -10095,108 +10322,75 @@ taps7:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	VMOVUPS     (R10), Y10
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y11
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip12
+	VPMOVZXBD   (R10), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y11
+skip12:
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y0
 	VFMADD231PS Y8, Y11, Y1
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y0
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y8, Y11, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y2
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y8, Y11, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y8, Y11, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y4
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y8, Y11, Y7
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VPMOVZXBD   (DI)(R10*1), Y8
+	TESTQ       $+256, DX
+	JZ          skip13
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
 
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip13:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip14
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip18:
-	ADDQ CX, R10
-
-skip8:
+skip14:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip15
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -10206,6 +10400,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip15:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip16
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -10215,69 +10413,329 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels19
 
-pixels19:
+skip16:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels17
+
+pixels17:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip20
+	JZ      skip18
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip20:
+skip18:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line19:
+	XORQ BX, BX
+	JMP  fits21
+
+span20:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume22
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started23
+
+resume22:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels24
+
+pixels24:
+started23:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps25:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip26
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip27
+	VPMOVZXBD   (R10), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip27:
+	TESTQ       $+2, DX
+	JZ          skip28
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip28:
+	TESTQ       $+4, DX
+	JZ          skip29
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip29:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip30
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip30:
+	TESTQ       $+16, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip31:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip32:
+	TESTQ       $+64, DX
+	JZ          skip33
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip33:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip34
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip34:
+	TESTQ       $+256, DX
+	JZ          skip35
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip35:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip36
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip36:
+skip26:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps25
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip37
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip37:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip38
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip38:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels39
+
+pixels39:
+	ADDQ $+32, BX
+
+fits21:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span20
+	SUBQ    (SP), BX
+	JZ      skip40
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip40:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line19
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -10383,18 +10841,18 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip12
 	VMOVUPS     (R10), Y13
@@ -10672,18 +11130,18 @@ started23:
 taps25:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip26
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip27
 	VMASKMOVPS  (R10), Y0, Y14
@@ -10956,18 +11414,18 @@ started40:
 taps42:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip43
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip44
 	VMOVUPS     (R10), Y13
@@ -11273,18 +11731,18 @@ started62:
 taps64:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip65
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip66
 	VMASKMOVPS  (R10), Y0, Y14
@@ -11510,21 +11968,48 @@ end3:
 	RET
 
 // func depthwiseBytes5By1AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes5By1AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000c, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+12, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+508, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11533,72 +12018,59 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -11610,138 +12082,104 @@ taps7:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	VMOVUPS     (R10), Y12
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y13
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip12
+	VPMOVZXBD   (R10), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y13
+skip12:
+	TESTQ       $+2, DX
+	JZ          skip13
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y13
+skip13:
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y11, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
 	VFMADD231PS Y9, Y13, Y3
 	VFMADD231PS Y8, Y13, Y4
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VPMOVZXBD   (DI)(R10*1), Y8
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y4
 	VFMADD231PS Y11, Y8, Y5
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VPMOVZXBD   (DI)(R10*1), Y8
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip14
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y5
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+1024, DX
+	JZ          skip15
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip15:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip16
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip20:
-	ADDQ CX, R10
-
-skip8:
+skip16:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip17
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -11751,6 +12189,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip17:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip18
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -11760,69 +12202,362 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels21
 
-pixels21:
+skip18:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels19
+
+pixels19:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip22
+	JZ      skip20
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip22:
+skip20:
 	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line21:
+	XORQ BX, BX
+	JMP  fits23
+
+span22:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume24
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started25
+
+resume24:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels26
+
+pixels26:
+started25:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps27:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip28
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip29
+	VPMOVZXBD   (R10), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip29:
+	TESTQ       $+2, DX
+	JZ          skip30
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip30:
+	TESTQ       $+4, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip31:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip32:
+	TESTQ       $+16, DX
+	JZ          skip33
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip33:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip34
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip34:
+	TESTQ       $+64, DX
+	JZ          skip35
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip35:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip36
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip36:
+	TESTQ       $+256, DX
+	JZ          skip37
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y11, Y8, Y5
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip37:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip38
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y5
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip38:
+	TESTQ       $+1024, DX
+	JZ          skip39
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y11, Y8, Y7
+
+skip39:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip40
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip40:
+skip28:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps27
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip41
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip41:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip42
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip42:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels43
+
+pixels43:
+	ADDQ $+32, BX
+
+fits23:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span22
+	SUBQ    (SP), BX
+	JZ      skip44
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip44:
+	ADDQ   $+1, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line21
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -13296,10 +14031,10 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y8, Y9, Y0
 	VMOVUPS     (R10)(CX*2), Y9
@@ -13553,10 +14288,10 @@ started19:
 taps21:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip22
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y9, Y10, Y1
 	VMASKMOVPS  (R10)(CX*2), Y0, Y10
@@ -13805,10 +14540,10 @@ started32:
 taps34:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip35
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip36
 	VMOVUPS     (R10), Y9
@@ -14090,10 +14825,10 @@ started50:
 taps52:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip53
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip54
 	VMASKMOVPS  (R10), Y0, Y10
@@ -14295,21 +15030,48 @@ end3:
 	RET
 
 // func depthwiseBytes1By2AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes1By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x0000000f, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+15, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+8191, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14318,154 +15080,105 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y9
+	MOVQ        DI, R10
+	VPMOVZXBD   (R10), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y0
-
-skip9:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y9
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y1
-
-skip10:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y2
-
-skip11:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y3
-
-skip12:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y4
-
-skip13:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y5
-
-skip14:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y6
-
-skip15:
-	ADDQ        CX, R10
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y9
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip12
+	VPMOVZXBD   (R10)(CX*2), Y9
 	VCVTDQ2PS   Y9, Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip16:
-	ADDQ CX, R10
-
-skip8:
+skip12:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip13
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -14475,6 +15188,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip13:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip14
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -14484,69 +15201,299 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels17
 
-pixels17:
+skip14:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels15
+
+pixels15:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip18
+	JZ      skip16
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip18:
+skip16:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line17:
+	XORQ BX, BX
+	JMP  fits19
+
+span18:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume20
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started21
+
+resume20:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels22
+
+pixels22:
+started21:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps23:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip24
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip25
+	VPMOVZXBD   (R10), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+skip25:
+	TESTQ       $+4, DX
+	JZ          skip26
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+skip26:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16, DX
+	JZ          skip27
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+skip27:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+64, DX
+	JZ          skip28
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y3
+
+skip28:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+256, DX
+	JZ          skip29
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip29:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+1024, DX
+	JZ          skip30
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+skip30:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+4096, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+skip31:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+16384, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y8, Y9, Y7
+
+skip32:
+skip24:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps23
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip33
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip33:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip34
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip34:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels35
+
+pixels35:
+	ADDQ $+32, BX
+
+fits19:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span18
+	SUBQ    (SP), BX
+	JZ      skip36
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip36:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line17
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -14652,14 +15599,14 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip12
 	VMOVUPS     (R10), Y11
@@ -14957,14 +15904,14 @@ started22:
 taps24:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip25
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip26
 	VMASKMOVPS  (R10), Y0, Y12
@@ -15257,14 +16204,14 @@ started38:
 taps40:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip41
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip42
 	VMOVUPS     (R10), Y11
@@ -15614,14 +16561,14 @@ started65:
 taps67:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip68
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip69
 	VMASKMOVPS  (R10), Y0, Y12
@@ -15891,21 +16838,48 @@ end3:
 	RET
 
 // func depthwiseBytes3By2AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes3By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000011, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+17, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+16382, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -15914,72 +16888,59 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -15987,157 +16948,96 @@ taps7:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	VMOVUPS     (R10), Y10
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y11
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip12
+	VPMOVZXBD   (R10), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y11
+skip12:
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y0
-
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y0
 	VFMADD231PS Y8, Y11, Y1
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y1
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y1
 	VFMADD231PS Y8, Y11, Y2
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y2
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y2
 	VFMADD231PS Y8, Y11, Y3
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y3
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y3
 	VFMADD231PS Y8, Y11, Y4
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y4
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y4
 	VFMADD231PS Y8, Y11, Y5
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y5
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VPMOVZXBD   (DI)(R10*1), Y11
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y5
 	VFMADD231PS Y8, Y11, Y6
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VPMOVZXBD   (DI)(R10*1), Y11
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y9, Y11, Y6
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VPMOVZXBD   (DI)(R10*1), Y11
+	TESTQ       $+16384, DX
+	JZ          skip13
+	VPMOVZXBD   (R10)(CX*2), Y11
 	VCVTDQ2PS   Y11, Y11
 	VFMADD231PS Y10, Y11, Y6
 	VFMADD231PS Y8, Y11, Y7
 
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip13:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip14
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
 
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+65536, DX
+	JZ          skip15
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip25:
-	ADDQ CX, R10
-
-skip8:
+skip15:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip16
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -16147,6 +17047,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip16:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip17
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -16156,69 +17060,374 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels26
 
-pixels26:
+skip17:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels18
+
+pixels18:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip27
+	JZ      skip19
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip27:
+skip19:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line20:
+	XORQ BX, BX
+	JMP  fits22
+
+span21:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume23
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started24
+
+resume23:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels25
+
+pixels25:
+started24:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps26:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip27
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip28
+	VPMOVZXBD   (R10), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y8, Y11, Y0
+
+skip28:
+	TESTQ       $+2, DX
+	JZ          skip29
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y0
+
+skip29:
+	TESTQ       $+4, DX
+	JZ          skip30
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y0
+	VFMADD231PS Y8, Y11, Y1
+
+skip30:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y1
+
+skip31:
+	TESTQ       $+16, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y1
+	VFMADD231PS Y8, Y11, Y2
+
+skip32:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip33
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y2
+
+skip33:
+	TESTQ       $+64, DX
+	JZ          skip34
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y8, Y11, Y3
+
+skip34:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip35
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y3
+
+skip35:
+	TESTQ       $+256, DX
+	JZ          skip36
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y3
+	VFMADD231PS Y8, Y11, Y4
+
+skip36:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip37
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y4
+
+skip37:
+	TESTQ       $+1024, DX
+	JZ          skip38
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y4
+	VFMADD231PS Y8, Y11, Y5
+
+skip38:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip39
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y5
+
+skip39:
+	TESTQ       $+4096, DX
+	JZ          skip40
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y5
+	VFMADD231PS Y8, Y11, Y6
+
+skip40:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip41
+	VPMOVZXBD   (R10)(CX*1), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y9, Y11, Y6
+
+skip41:
+	TESTQ       $+16384, DX
+	JZ          skip42
+	VPMOVZXBD   (R10)(CX*2), Y11
+	VCVTDQ2PS   Y11, Y11
+	VFMADD231PS Y10, Y11, Y6
+	VFMADD231PS Y8, Y11, Y7
+
+skip42:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip43
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y9, Y8, Y7
+
+skip43:
+	TESTQ       $+65536, DX
+	JZ          skip44
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+
+skip44:
+skip27:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps26
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip45
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip45:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip46
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip46:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels47
+
+pixels47:
+	ADDQ $+32, BX
+
+fits22:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span21
+	SUBQ    (SP), BX
+	JZ      skip48
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip48:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line20
+
+end3:
 	VZEROUPPER
 	RET
 
@@ -16324,18 +17533,18 @@ started8:
 taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip11
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip12
 	VMOVUPS     (R10), Y13
@@ -16666,18 +17875,18 @@ started24:
 taps26:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip27
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip28
 	VMASKMOVPS  (R10), Y0, Y14
@@ -17003,18 +18212,18 @@ started42:
 taps44:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip45
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMOVUPS     (R11), Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip46
 	VMOVUPS     (R10), Y13
@@ -17397,18 +18606,18 @@ started71:
 taps73:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
 	JCC         skip74
+	MOVQ        R8, R10
+	VMASKMOVPS  (R10), Y0, Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMASKMOVPS  (R10), Y0, Y13
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	MOVQ        DI, R10
-	MOVQ        R8, R11
-	VMASKMOVPS  (R11), Y0, Y9
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y10
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y11
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y12
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
-	VMASKMOVPS  (R11), Y0, Y13
-	ADDQ        DepthwiseArgs_WeightStep+0(AX), R11
 	TESTQ       $+1, DX
 	JZ          skip75
 	VMASKMOVPS  (R10), Y0, Y14
@@ -17711,21 +18920,48 @@ end3:
 	RET
 
 // func depthwiseBytes5By2AVX2(args *byte)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseBytes5By2AVX2(SB), $8-8
-	MOVQ args+0(FP), AX
-	MOVQ DepthwiseArgs_SrcStep+0(AX), CX
-	MOVQ DepthwiseArgs_Width+0(AX), DX
-	MOVQ DepthwiseArgs_Cols+0(AX), BX
-	SHLQ $0x02, BX
-	MOVQ BX, (SP)
+	MOVQ   args+0(FP), AX
+	MOVQ   DepthwiseArgs_SrcStep+0(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $0x00000013, CX, BX
+	ADDQ   DepthwiseArgs_X+0(AX), BX
+	MOVQ   $+19, SI
 
-line1:
+pixel1:
+	SUBQ  CX, BX
+	CMPQ  BX, DepthwiseArgs_Width+0(AX)
+	ADCQ  DX, DX
+	DECQ  SI
+	JNZ   pixel1
+	MOVQ  DepthwiseArgs_Cols+0(AX), BX
+	SHLQ  $0x02, BX
+	MOVQ  BX, (SP)
+	MOVQ  DX, BX
+	NOTQ  BX
+	TESTQ $+32764, BX
+	JNZ   narrow2
+
+line4:
 	XORQ BX, BX
-	JMP  fits3
+	JMP  fits6
 
-span2:
+span5:
 	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume7
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started8
+
+resume7:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -17734,72 +18970,59 @@ span2:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	TESTQ   SI, SI
-	JZ      resume4
-	VMOVUPS (SI)(BX*1), Y7
-	VMOVUPS Y7, Y0
-	VMOVUPS Y7, Y1
-	VMOVUPS Y7, Y2
-	VMOVUPS Y7, Y3
-	VMOVUPS Y7, Y4
-	VMOVUPS Y7, Y5
-	VMOVUPS Y7, Y6
-	VMOVUPS Y7, Y7
-	JMP     started5
-
-resume4:
 	MOVQ    DepthwiseArgs_Dst+0(AX), SI
 	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y1
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y2
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y3
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y4
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y5
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y6
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 	VMOVUPS (SI), Y7
 	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
 	DECQ    DI
-	JZ      pixels6
+	JZ      pixels9
 
-pixels6:
-started5:
+pixels9:
+started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  DepthwiseArgs_Y+0(AX), DI
+	MOVQ  SI, DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
 	MOVQ  BX, R9
 	SHRQ  $0x02, R9
 	LEAQ  (DI)(R9*1), DI
 	ADDQ  BX, R8
 	MOVQ  DepthwiseArgs_Taps+0(AX), R9
 
-taps7:
+taps10:
 	CMPQ        SI, DepthwiseArgs_Height+0(AX)
-	JCC         skip8
+	JCC         skip11
 	MOVQ        R8, R10
 	VMOVUPS     (R10), Y8
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
@@ -17811,187 +19034,125 @@ taps7:
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
 	VMOVUPS     (R10), Y12
 	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
-	MOVQ        DepthwiseArgs_X+0(AX), R10
-	CMPQ        R10, DX
-	JCC         skip9
-	VPMOVZXBD   (DI)(R10*1), Y13
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip12
+	VPMOVZXBD   (R10), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip9:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip10
-	VPMOVZXBD   (DI)(R10*1), Y13
+skip12:
+	TESTQ       $+2, DX
+	JZ          skip13
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y9, Y13, Y0
 
-skip10:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip11
-	VPMOVZXBD   (DI)(R10*1), Y13
+skip13:
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y10, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
-
-skip11:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip12
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y0
 	VFMADD231PS Y9, Y13, Y1
-
-skip12:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip13
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y0
 	VFMADD231PS Y10, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
-
-skip13:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip14
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y1
 	VFMADD231PS Y9, Y13, Y2
-
-skip14:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip15
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y1
 	VFMADD231PS Y10, Y13, Y2
 	VFMADD231PS Y8, Y13, Y3
-
-skip15:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip16
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y9, Y13, Y3
-
-skip16:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip17
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y2
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y8, Y13, Y4
-
-skip17:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip18
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y9, Y13, Y4
-
-skip18:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip19
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y3
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y8, Y13, Y5
-
-skip19:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip20
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y9, Y13, Y5
-
-skip20:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip21
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y4
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y8, Y13, Y6
-
-skip21:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip22
-	VPMOVZXBD   (DI)(R10*1), Y13
+	LEAQ        (R10)(CX*2), R10
+	VPMOVZXBD   (R10)(CX*1), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y11, Y13, Y5
 	VFMADD231PS Y9, Y13, Y6
-
-skip22:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip23
-	VPMOVZXBD   (DI)(R10*1), Y13
+	VPMOVZXBD   (R10)(CX*2), Y13
 	VCVTDQ2PS   Y13, Y13
 	VFMADD231PS Y12, Y13, Y5
 	VFMADD231PS Y10, Y13, Y6
 	VFMADD231PS Y8, Y13, Y7
-
-skip23:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip24
-	VPMOVZXBD   (DI)(R10*1), Y8
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip14
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y11, Y8, Y6
 	VFMADD231PS Y9, Y8, Y7
 
-skip24:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip25
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip14:
+	TESTQ       $+65536, DX
+	JZ          skip15
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 
-skip25:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip26
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip15:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip16
+	VPMOVZXBD   (R10)(CX*1), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip26:
-	ADDQ        CX, R10
-	CMPQ        R10, DX
-	JCC         skip27
-	VPMOVZXBD   (DI)(R10*1), Y8
+skip16:
+	TESTQ       $+262144, DX
+	JZ          skip17
+	VPMOVZXBD   (R10)(CX*2), Y8
 	VCVTDQ2PS   Y8, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip27:
-	ADDQ CX, R10
-
-skip8:
+skip17:
+skip11:
 	INCQ         SI
 	ADDQ         DepthwiseArgs_Src+8(AX), DI
 	ADDQ         DepthwiseArgs_Weights+8(AX), R8
 	DECQ         R9
-	JNZ          taps7
+	JNZ          taps10
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip18
 	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -18001,6 +19162,10 @@ skip8:
 	VMAXPS       Y5, Y8, Y5
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
+
+skip18:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip19
 	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
 	VMINPS       Y0, Y8, Y0
 	VMINPS       Y1, Y8, Y1
@@ -18010,69 +19175,407 @@ skip8:
 	VMINPS       Y5, Y8, Y5
 	VMINPS       Y6, Y8, Y6
 	VMINPS       Y7, Y8, Y7
-	MOVQ         DepthwiseArgs_Dst+8(AX), SI
-	MOVQ         DepthwiseArgs_Dst+0(AX), DI
-	MOVQ         DepthwiseArgs_Pixels+0(AX), R8
-	ADDQ         BX, DI
-	VMOVUPS      Y0, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y1, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y2, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y3, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y4, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y5, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y6, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
-	VMOVUPS      Y7, (DI)
-	PREFETCHT0   (DI)(SI*1)
-	ADDQ         DepthwiseArgs_DstStep+0(AX), DI
-	DECQ         R8
-	JZ           pixels28
 
-pixels28:
+skip19:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels20
+
+pixels20:
 	ADDQ $+32, BX
 
-fits3:
+fits6:
 	LEAQ    32(BX), SI
 	CMPQ    SI, (SP)
-	JLE     span2
+	JLE     span5
 	SUBQ    (SP), BX
-	JZ      skip29
+	JZ      skip21
 	LEAQ    firstLanes<>+0(SB), SI
 	VMOVUPS 32(SI)(BX*1), Y0
 
-skip29:
+skip21:
 	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
 	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
 	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
 	DECQ   DepthwiseArgs_Lines+0(AX)
-	JNZ    line1
+	JNZ    line4
+	JMP    end3
+
+narrow2:
+line22:
+	XORQ BX, BX
+	JMP  fits24
+
+span23:
+	MOVQ    DepthwiseArgs_Bias+0(AX), SI
+	TESTQ   SI, SI
+	JZ      resume25
+	VMOVUPS (SI)(BX*1), Y0
+	VMOVUPS (SI)(BX*1), Y1
+	VMOVUPS (SI)(BX*1), Y2
+	VMOVUPS (SI)(BX*1), Y3
+	VMOVUPS (SI)(BX*1), Y4
+	VMOVUPS (SI)(BX*1), Y5
+	VMOVUPS (SI)(BX*1), Y6
+	VMOVUPS (SI)(BX*1), Y7
+	JMP     started26
+
+resume25:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS (SI), Y0
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y1
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y2
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y3
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y4
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y5
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y6
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+	VMOVUPS (SI), Y7
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels27
+
+pixels27:
+started26:
+	MOVQ  DepthwiseArgs_Y+0(AX), SI
+	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Weights+0(AX), R8
+	IMULQ DepthwiseArgs_Src+8(AX), DI
+	ADDQ  DepthwiseArgs_Src+0(AX), DI
+	ADDQ  DepthwiseArgs_X+0(AX), DI
+	MOVQ  BX, R9
+	SHRQ  $0x02, R9
+	LEAQ  (DI)(R9*1), DI
+	ADDQ  BX, R8
+	MOVQ  DepthwiseArgs_Taps+0(AX), R9
+
+taps28:
+	CMPQ        SI, DepthwiseArgs_Height+0(AX)
+	JCC         skip29
+	MOVQ        R8, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y9
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y10
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y11
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	VMOVUPS     (R10), Y12
+	ADDQ        DepthwiseArgs_WeightStep+0(AX), R10
+	MOVQ        DI, R10
+	TESTQ       $+1, DX
+	JZ          skip30
+	VPMOVZXBD   (R10), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y8, Y13, Y0
+
+skip30:
+	TESTQ       $+2, DX
+	JZ          skip31
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y9, Y13, Y0
+
+skip31:
+	TESTQ       $+4, DX
+	JZ          skip32
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y10, Y13, Y0
+	VFMADD231PS Y8, Y13, Y1
+
+skip32:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8, DX
+	JZ          skip33
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y0
+	VFMADD231PS Y9, Y13, Y1
+
+skip33:
+	TESTQ       $+16, DX
+	JZ          skip34
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y10, Y13, Y1
+	VFMADD231PS Y8, Y13, Y2
+
+skip34:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32, DX
+	JZ          skip35
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y1
+	VFMADD231PS Y9, Y13, Y2
+
+skip35:
+	TESTQ       $+64, DX
+	JZ          skip36
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y8, Y13, Y3
+
+skip36:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+128, DX
+	JZ          skip37
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y9, Y13, Y3
+
+skip37:
+	TESTQ       $+256, DX
+	JZ          skip38
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y8, Y13, Y4
+
+skip38:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+512, DX
+	JZ          skip39
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y9, Y13, Y4
+
+skip39:
+	TESTQ       $+1024, DX
+	JZ          skip40
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y8, Y13, Y5
+
+skip40:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+2048, DX
+	JZ          skip41
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y9, Y13, Y5
+
+skip41:
+	TESTQ       $+4096, DX
+	JZ          skip42
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y8, Y13, Y6
+
+skip42:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+8192, DX
+	JZ          skip43
+	VPMOVZXBD   (R10)(CX*1), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y9, Y13, Y6
+
+skip43:
+	TESTQ       $+16384, DX
+	JZ          skip44
+	VPMOVZXBD   (R10)(CX*2), Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y8, Y13, Y7
+
+skip44:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+32768, DX
+	JZ          skip45
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y11, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+
+skip45:
+	TESTQ       $+65536, DX
+	JZ          skip46
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+
+skip46:
+	LEAQ        (R10)(CX*2), R10
+	TESTQ       $+131072, DX
+	JZ          skip47
+	VPMOVZXBD   (R10)(CX*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y11, Y8, Y7
+
+skip47:
+	TESTQ       $+262144, DX
+	JZ          skip48
+	VPMOVZXBD   (R10)(CX*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y12, Y8, Y7
+
+skip48:
+skip29:
+	INCQ         SI
+	ADDQ         DepthwiseArgs_Src+8(AX), DI
+	ADDQ         DepthwiseArgs_Weights+8(AX), R8
+	DECQ         R9
+	JNZ          taps28
+	CMPL         DepthwiseArgs_Bounds+0(AX), $0xff800000
+	JE           skip49
+	VBROADCASTSS DepthwiseArgs_Bounds+0(AX), Y8
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+
+skip49:
+	CMPL         DepthwiseArgs_Bounds+4(AX), $0x7f800000
+	JE           skip50
+	VBROADCASTSS DepthwiseArgs_Bounds+4(AX), Y8
+	VMINPS       Y0, Y8, Y0
+	VMINPS       Y1, Y8, Y1
+	VMINPS       Y2, Y8, Y2
+	VMINPS       Y3, Y8, Y3
+	VMINPS       Y4, Y8, Y4
+	VMINPS       Y5, Y8, Y5
+	VMINPS       Y6, Y8, Y6
+	VMINPS       Y7, Y8, Y7
+
+skip50:
+	MOVQ    DepthwiseArgs_Dst+0(AX), SI
+	MOVQ    DepthwiseArgs_Pixels+0(AX), DI
+	ADDQ    BX, SI
+	VMOVUPS Y0, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y1, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y2, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y3, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y4, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y5, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y6, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+	VMOVUPS Y7, (SI)
+	ADDQ    DepthwiseArgs_DstStep+0(AX), SI
+	DECQ    DI
+	JZ      pixels51
+
+pixels51:
+	ADDQ $+32, BX
+
+fits24:
+	LEAQ    32(BX), SI
+	CMPQ    SI, (SP)
+	JLE     span23
+	SUBQ    (SP), BX
+	JZ      skip52
+	LEAQ    firstLanes<>+0(SB), SI
+	VMOVUPS 32(SI)(BX*1), Y0
+
+skip52:
+	ADDQ   $+2, DepthwiseArgs_Y+0(AX)
+	IMUL3Q $0x00000001, DepthwiseArgs_Dst+8(AX), BX
+	ADDQ   BX, DepthwiseArgs_Dst+0(AX)
+	DECQ   DepthwiseArgs_Lines+0(AX)
+	JNZ    line22
+
+end3:
 	VZEROUPPER
 	RET
 

@@ -41,7 +41,7 @@ func (g *gen) depthwises() string {
 // entry writes the loop, and returns its entry in the table.
 func (c depthwiseLoop) entry(name string) string {
 	write := c.write
-	if c.name == "AVX2" && !c.onBytes {
+	if c.name == "AVX2" {
 		write = leanDepthwise{depthwiseLoop: c}.write
 	}
 	name = c.function(fmt.Sprintf("%s%dBy%d", name, c.taps, c.pace), "DepthwiseArgs", write)

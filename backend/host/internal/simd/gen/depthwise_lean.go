@@ -5,7 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A leanDepthwise is a [depthwiseLoop] on floats for AVX2, which has the registers for only one vector of each pixel.
+// A leanDepthwise is a [depthwiseLoop] for AVX2, which has the registers for only one vector of each pixel.
 // Decoding then bounds the loop, so this one spends fewer instructions on addresses and on the edges of the image.
 type leanDepthwise struct {
 	depthwiseLoop
@@ -51,6 +51,9 @@ func (c leanDepthwise) findPresent() reg.Register {
 func (c leanDepthwise) lines(bytes operand.Mem, known int) {
 	c.repeat("line", c.field("Lines"), func() {
 		c.sweep(bytes, 1, func(s span) {
+			if c.onBytes && s.partial != nil {
+				return
+			}
 			sums := c.startLean(s)
 			y := c.word(c.field("Y"))
 			line := c.word(y)
@@ -58,7 +61,11 @@ func (c leanDepthwise) lines(bytes operand.Mem, known int) {
 			c.IMULQ(c.stride("Src"), line)
 			c.ADDQ(c.field("Src"), line)
 			c.ADDQ(c.field("X"), line)
-			c.ADDQ(s.offset, line)
+			if c.onBytes {
+				c.LEAQ(s.narrowIn(line), line)
+			} else {
+				c.ADDQ(s.offset, line)
+			}
 			c.ADDQ(s.offset, weights)
 			c.repeat("taps", c.word(c.field("Taps")), func() {
 				c.CMPQ(y, c.field("Height"))
@@ -69,8 +76,10 @@ func (c leanDepthwise) lines(bytes operand.Mem, known int) {
 			})
 			c.clampFinite(sums)
 			c.eachPixel(s, sums, func(sum vec, dst reg.Register) { s.store(at(dst, 0), sum) })
-			c.TESTQ(operand.I32(c.size()), s.offset) // Two vectors share a line of the cache.
-			c.unless(c.JNZ, func() { c.fetchNext(s, line) })
+			if !c.onBytes { // Those are few enough to be in the cache.
+				c.TESTQ(operand.I32(c.size()), s.offset) // Two vectors share a line of the cache.
+				c.unless(c.JNZ, func() { c.fetchNext(s, line) })
+			}
 		})
 		c.ADDQ(imm(c.pace), c.field("Y"))
 		c.skip("Dst", 1)
@@ -100,7 +109,8 @@ func (c leanDepthwise) startLean(s span) []vec {
 // addLine takes in one line of the window, for each channel of a group.
 func (c leanDepthwise) addLine(s span, sums []vec, line, weights reg.Register, known int) {
 	if !c.grouped {
-		c.add(sums, c.word(line), c.tapWeights(s, c.word(weights)), known, s.load)
+		taps := c.tapWeights(s, c.word(weights))
+		c.add(sums, c.word(line), taps, known, func(src operand.Mem) vec { return c.loadPixel(s, src) })
 		return
 	}
 	// A group that fills a vector needs a broadcast, and any other lies within one half of it.
