@@ -13,6 +13,9 @@ const (
 	// each strip of weights passes over it.
 	gemmRows  = 96
 	gemmDepth = 512
+	// With at most slimSide terms and columns, a block of floats has slimRows rows, so as to repay setting it up.
+	slimSide = 32
+	slimRows = 240
 	// fewChannels is the most channels for which a segment for each tap costs more than it saves.
 	fewChannels = 24
 	// smallWeights is the most bytes of weights that every thread may as well read.
@@ -186,7 +189,11 @@ func (g *gemm) chooseSlabs() (rows int) {
 		g.blockDepth = min(g.length, evenPart(g.length, depth, kernel.PanelWidth))
 	}
 	g.blockSegments = evenPart(g.segments, min(depth/g.length, maxAddresses/(gemmRows/2)), 1)
-	rows = min(gemmRows, maxAddresses/g.blockSegments)
+	rows = gemmRows
+	if g.microkernel.Format == simd.Floats && !g.stageData && g.taps*g.depth <= slimSide && g.width <= slimSide {
+		rows = slimRows
+	}
+	rows = min(rows, maxAddresses/g.blockSegments)
 	if room := stageFloats / (g.blockSegments * g.blockDepth); g.stageData || g.merged && g.paddedRows(rows) > room {
 		rows = min(rows, room)
 	}
