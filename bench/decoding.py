@@ -28,10 +28,10 @@ class Rates:
     resident_mib: float
 
 
-def generated(*command: str | Path | int, level: str = "") -> Rates:
+def generated(*command: str | Path | int) -> Rates:
     """Run a command that reports as `tenon generate --json` does."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        report = json.loads(output("time", "--format", "%M", "--output", peak.name, *map(str, command), level=level))
+        report = json.loads(output("time", "--format", "%M", "--output", peak.name, *map(str, command)))
         return Rates(report["prompt_tokens_per_s"], report["tokens_per_s"], int(peak.read()) / 1024)
 
 
@@ -51,7 +51,6 @@ def measure(tools: Tools, script: str, folder: Path) -> dict[str, list[Rates]]:
     rounds = defaultdict(list)
     for _ in range(ROUNDS):
         rounds["Tenon"].append(generated(*ours))
-        rounds["Tenon, held to AVX2"].append(generated(*ours, level="avx2"))
         rounds["llama.cpp"].append(generated("node", script, folder / "model.gguf", THREADS, ids, NEW_TOKENS))
         rounds["ONNX Runtime"].append(stepped(tools, folder))
     return rounds

@@ -79,12 +79,6 @@ func measure(model, input string, threads int, duration time.Duration) (*report,
 	return &report{ort.GetVersion(), (first - median).Seconds() * 1e3, median.Seconds() * 1e3, len(times)}, nil
 }
 
-var elementTypes = map[tensor.DType]ort.TensorElementDataType{
-	tensor.Float32: ort.TensorElementDataTypeFloat,
-	tensor.Int32:   ort.TensorElementDataTypeInt32,
-	tensor.Int64:   ort.TensorElementDataTypeInt64,
-}
-
 func readInputs(path string) (names []string, values []ort.Value, err error) {
 	tensors, err := tensor.ReadFile(path)
 	if err != nil {
@@ -101,18 +95,28 @@ func readInputs(path string) (names []string, values []ort.Value, err error) {
 }
 
 func convert(t *tensor.Tensor) (ort.Value, error) {
-	element, ok := elementTypes[t.DType()]
-	switch {
-	case len(t.Shape()) == 0 && t.DType() == tensor.Int64:
-		return ort.NewScalar(t.At(0).Int())
-	case len(t.Shape()) == 0 && t.DType() == tensor.Float32:
-		return ort.NewScalar(float32(t.At(0).Float()))
-	case !ok:
-		return nil, fmt.Errorf("unsupported dtype %v", t.DType())
+	switch t.DType() {
+	case tensor.Float32:
+		return convertAs[float32](t)
+	case tensor.Int32:
+		return convertAs[int32](t)
+	case tensor.Int64:
+		return convertAs[int64](t)
+	}
+	return nil, fmt.Errorf("unsupported dtype %v", t.DType())
+}
+
+func convertAs[T float32 | int32 | int64](t *tensor.Tensor) (ort.Value, error) {
+	data, err := tensor.Data[T](t)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Shape()) == 0 {
+		return ort.NewScalar(data[0])
 	}
 	var shape ort.Shape
 	for _, extent := range t.Shape() {
 		shape = append(shape, int64(extent))
 	}
-	return ort.NewCustomDataTensor(shape, t.Bytes(), element)
+	return ort.NewTensor(shape, data)
 }
