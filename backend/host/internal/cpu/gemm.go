@@ -263,7 +263,11 @@ func (g *gemm) block(w *worker, t view.Tile, group, col int) {
 	if g.head.Addend != nil {
 		addend = simd.RowsOf(g.head.Addend.From(t.Row, t.Col))
 	}
-	a.Rows, a.Padding = t.Rows, simd.Zeros().Addr
+	a.Rows = t.Rows
+	a.Padding = 0
+	if g.window != nil {
+		a.Padding = simd.Zeros().Addr
+	}
 	a.Spare = 0
 	if !g.stageWeights && !g.stageTail {
 		a.Spare = w.strip

@@ -41,7 +41,7 @@ func floatsAVX2() *Microkernel {
 	m.Loop = func(a *GemmArgs) {
 		inOnePanel := a.Cols == kernel.PanelWidth && a.B.Stride == 4*kernel.PanelWidth
 		switch {
-		case inOnePanel && a.Segments == 1 && a.Depth%termMultiple == 0 && a.Rows >= leastRows:
+		case inOnePanel && a.Segments == 1 && a.Padding == 0 && a.Depth%termMultiple == 0 && a.Rows >= leastRows:
 			panelTilesAVX2.multiply(a, avx2.logLanes)
 		case a.Cols > kernel.PanelWidth && a.Rows >= 2*generatedRows:
 			lastTilesAVX2.multiplyIn(a, avx2.logLanes, (a.Rows+lowRows-1)/lowRows, lowRows)

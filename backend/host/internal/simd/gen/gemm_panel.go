@@ -8,7 +8,7 @@ import (
 )
 
 // A tile with few terms spends a fifth of its time on what a [gemmTile] does before and after them. The tiles
-// in this file do less, since they take only the commonest case: one segment, and one whole panel.
+// in this file do less, since they take only the commonest case: one segment that is never padding, and one whole panel.
 
 // panelTiles writes such a tile for the two greatest heights, and returns their table.
 func (g *gen) panelTiles() string {
