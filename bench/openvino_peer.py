@@ -36,7 +36,8 @@ class Library:
     def version(self) -> str:
         build_and_description = (ctypes.c_char_p * 2)()
         self.call("get_openvino_version", build_and_description)
-        return str(build_and_description[0].decode().partition("-")[0])
+        build: bytes = build_and_description[0] or b""
+        return build.decode().partition("-")[0]
 
 
 def fix_shapes(library: Library, model: Handle, inputs: Arrays) -> None:
