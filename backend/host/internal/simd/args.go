@@ -178,6 +178,7 @@ type MapArgs struct {
 // read it back in wider pieces, which must wait for every earlier store to reach the cache.
 func (a *MapArgs) setMove(dst, src Rows, rows, cols int) {
 	a.Dst, a.A = dst, src
+	a.B.Addr, a.C.Addr = 0, 0 // The portable loops make a slice of each operand that has an address.
 	a.Rows, a.Cols = rows, cols
 }
 
