@@ -27,15 +27,15 @@ def cases(model: Path) -> list[Path]:
     return sorted(model.parent.glob("*/input.npz"))
 
 
-def output(*command: str | Path, level: str = "") -> str:
-    environment = os.environ | {"TENON_ISA": level}
+def output(*command: str | Path) -> str:
+    environment = os.environ | {"TENON_ISA": ""}  # So that Tenon takes its default level.
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
 
 
-def timed(*command: str | Path, level: str = "") -> Run:
+def timed(*command: str | Path) -> Run:
     # A child of this process would count Python's own memory in its peak.
     with tempfile.NamedTemporaryFile("r") as peak:
-        report = json.loads(output("time", "--format", "%M", "--output", peak.name, *command, level=level))
+        report = json.loads(output("time", "--format", "%M", "--output", peak.name, *command))
         resident = int(peak.read()) / 1024
     shares: dict[str, float] = {}
     for kernel in report.get("kernels", []):
@@ -49,17 +49,17 @@ class Tools:
     peer: str
     library: str
 
-    def ours(self, program: Path, case: Path, threads: int, ms: int, *flags: str, level: str = "") -> Run:
-        return timed(self.tenon, "bench", program, "--json", *settings(case, threads, ms), *flags, level=level)
+    def ours(self, program: Path, case: Path, threads: int, ms: int, *flags: str) -> Run:
+        return timed(self.tenon, "bench", program, "--json", *settings(case, threads, ms), *flags)
 
     def theirs(self, model: Path, case: Path, threads: int, ms: int) -> Run:
         return timed(self.peer, "--library", self.library, *settings(case, threads, ms), model)
 
-    def check(self, model: Path, case: Path, level: str = "") -> None:
+    def check(self, model: Path, case: Path) -> None:
         """Raise ValueError unless Tenon gives the outputs that are expected beside the inputs."""
         with tempfile.TemporaryDirectory() as scratch:
             results = Path(scratch, "output.npz")
-            output(self.tenon, "run", model, "--input", case, "--output", results, level=level)
+            output(self.tenon, "run", model, "--input", case, "--output", results)
             got = dict(np.load(results))
         for name, want in np.load(case.with_name("expected.npz")).items():
             if got[name].shape != want.shape:

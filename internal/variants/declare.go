@@ -89,13 +89,7 @@ func (s *source) findModuleStates(c *Config) error {
 	if !declares && (len(c.State) == 0 || main.Fn.Attrs.Get(ir.AttrDevice) != nil) {
 		return s.checkFixedStates(c)
 	}
-	if err := prelude.Link(m); err != nil {
-		return err
-	}
-	if err := groupsize.Bind(m, c.Ranks); err != nil {
-		return err
-	}
-	if err := passes.Infer(m); err != nil {
+	if err := linkAndInfer(m, c.Ranks); err != nil {
 		return err
 	}
 	if declares {
@@ -238,4 +232,15 @@ func splitParams(fn *ir.Function, names []string) {
 	}
 	fn.Params = params
 	fn.Body.Bindings = slices.Insert(fn.Body.Bindings, 0, rebuilt...)
+}
+
+// linkAndInfer gives types to a module that has only been read, so that its @main can be rewritten before it is compiled.
+func linkAndInfer(m *ir.Module, ranks int) error {
+	if err := prelude.Link(m); err != nil {
+		return err
+	}
+	if err := groupsize.Bind(m, ranks); err != nil {
+		return err
+	}
+	return passes.Infer(m)
 }

@@ -9,14 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/groupsize"
 	"github.com/tenon/tenon/internal/spell"
 	"github.com/tenon/tenon/internal/states"
 	"github.com/tenon/tenon/ir"
 	"github.com/tenon/tenon/onnx"
 	"github.com/tenon/tenon/ops/memory"
 	"github.com/tenon/tenon/passes"
-	"github.com/tenon/tenon/prelude"
 	"github.com/tenon/tenon/vm"
 )
 
@@ -74,13 +72,7 @@ func (s *source) narrowModule(c *Config) error {
 	if main == nil {
 		return errorIn(s.path, vm.ErrNoMain)
 	}
-	if err := prelude.Link(m); err != nil {
-		return err
-	}
-	if err := groupsize.Bind(m, c.Ranks); err != nil {
-		return err
-	}
-	if err := passes.Infer(m); err != nil {
+	if err := linkAndInfer(m, c.Ranks); err != nil {
 		return err
 	}
 	names, err := outputNames(main)

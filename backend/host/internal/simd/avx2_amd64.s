@@ -7791,7 +7791,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -8012,7 +8012,7 @@ resume18:
 pixels20:
 started19:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -8228,7 +8228,7 @@ resume31:
 pixels33:
 started32:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -8477,7 +8477,7 @@ resume49:
 pixels51:
 started50:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -8747,7 +8747,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -8951,7 +8951,7 @@ resume20:
 pixels22:
 started21:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -9209,7 +9209,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -9464,7 +9464,7 @@ resume20:
 pixels22:
 started21:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -9714,7 +9714,7 @@ resume35:
 pixels37:
 started36:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -9997,7 +9997,7 @@ resume55:
 pixels57:
 started56:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -10301,7 +10301,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -10538,7 +10538,7 @@ resume22:
 pixels24:
 started23:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -10829,7 +10829,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -11118,7 +11118,7 @@ resume22:
 pixels24:
 started23:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -11402,7 +11402,7 @@ resume39:
 pixels41:
 started40:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -11719,7 +11719,7 @@ resume61:
 pixels63:
 started62:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -12057,7 +12057,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -12327,7 +12327,7 @@ resume24:
 pixels26:
 started25:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -12651,7 +12651,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -13001,7 +13001,7 @@ resume27:
 pixels29:
 started28:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -13274,7 +13274,7 @@ resume44:
 pixels46:
 started45:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -13680,7 +13680,7 @@ resume78:
 pixels80:
 started79:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -14019,7 +14019,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -14276,7 +14276,7 @@ resume18:
 pixels20:
 started19:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -14528,7 +14528,7 @@ resume31:
 pixels33:
 started32:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -14813,7 +14813,7 @@ resume49:
 pixels51:
 started50:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -15119,7 +15119,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -15326,7 +15326,7 @@ resume20:
 pixels22:
 started21:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -15587,7 +15587,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -15892,7 +15892,7 @@ resume21:
 pixels23:
 started22:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -16192,7 +16192,7 @@ resume37:
 pixels39:
 started38:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -16549,7 +16549,7 @@ resume64:
 pixels66:
 started65:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -16927,7 +16927,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -17185,7 +17185,7 @@ resume23:
 pixels25:
 started24:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -17521,7 +17521,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -17863,7 +17863,7 @@ resume23:
 pixels25:
 started24:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -18200,7 +18200,7 @@ resume41:
 pixels43:
 started42:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -18594,7 +18594,7 @@ resume70:
 pixels72:
 started71:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -19009,7 +19009,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -19300,7 +19300,7 @@ resume25:
 pixels27:
 started26:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -19669,7 +19669,7 @@ resume7:
 pixels9:
 started8:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -20090,7 +20090,7 @@ resume29:
 pixels31:
 started30:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -20420,7 +20420,7 @@ resume47:
 pixels49:
 started48:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI
@@ -20945,7 +20945,7 @@ resume95:
 pixels97:
 started96:
 	MOVQ  DepthwiseArgs_Y+0(AX), SI
-	MOVQ  SI, DI
+	MOVQ  DepthwiseArgs_Y+0(AX), DI
 	MOVQ  DepthwiseArgs_Weights+0(AX), R8
 	IMULQ DepthwiseArgs_Src+8(AX), DI
 	ADDQ  DepthwiseArgs_Src+0(AX), DI

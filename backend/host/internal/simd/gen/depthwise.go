@@ -66,25 +66,8 @@ func (c depthwiseLoop) write() {
 				return
 			}
 			sums := c.start(s)
-			y := c.word(c.field("Y"))
-			line := c.word(c.field("Y"))
-			weights := c.word(c.field("Weights"))
-			c.IMULQ(c.stride("Src"), line)
-			c.ADDQ(c.field("Src"), line)
-			if c.onBytes {
-				c.LEAQ(s.narrowIn(line), line)
-			} else {
-				c.ADDQ(s.offset, line)
-			}
-			c.ADDQ(s.offset, weights)
-			c.repeat("taps", c.word(c.field("Taps")), func() {
-				c.CMPQ(y, c.field("Height"))
-				c.unless(c.JCC, func() {
-					c.eachMember(weights, func(weights reg.Register, member vec) { c.add(s, sums, line, weights, step, width, member) })
-				})
-				c.INCQ(y)
-				c.ADDQ(c.stride("Src"), line)
-				c.ADDQ(c.stride("Weights"), weights)
+			line := c.eachTapLine(s, func(line, weights reg.Register) {
+				c.eachMember(weights, func(weights reg.Register, member vec) { c.add(s, sums, line, weights, step, width, member) })
 			})
 			if !c.onBytes { // They are few enough to be in the cache.
 				c.fetchLines(s, line, step)
@@ -94,6 +77,33 @@ func (c depthwiseLoop) write() {
 		c.ADDQ(imm(c.pace), c.field("Y"))
 		c.skip("Dst", 1)
 	})
+}
+
+// eachTapLine writes a loop over the lines of the window that are not padding. It gives body the span's place in
+// the line of the data, with the given offsets added, and in the weights. It returns the place in the line after the last.
+func (c depthwiseLoop) eachTapLine(s span, body func(line, weights reg.Register), offsets ...operand.Mem) reg.Register {
+	y := c.word(c.field("Y"))
+	line := c.word(c.field("Y"))
+	weights := c.word(c.field("Weights"))
+	c.IMULQ(c.stride("Src"), line)
+	c.ADDQ(c.field("Src"), line)
+	for _, offset := range offsets {
+		c.ADDQ(offset, line)
+	}
+	if c.onBytes {
+		c.LEAQ(s.narrowIn(line), line)
+	} else {
+		c.ADDQ(s.offset, line)
+	}
+	c.ADDQ(s.offset, weights)
+	c.repeat("taps", c.word(c.field("Taps")), func() {
+		c.CMPQ(y, c.field("Height"))
+		c.unless(c.JCC, func() { body(line, weights) })
+		c.INCQ(y)
+		c.ADDQ(c.stride("Src"), line)
+		c.ADDQ(c.stride("Weights"), weights)
+	})
+	return line
 }
 
 // start returns the sums as they are before any tap.
@@ -138,11 +148,7 @@ func (c depthwiseLoop) eachMember(weights reg.Register, body func(weights reg.Re
 
 // add takes in one line of the window.
 func (c depthwiseLoop) add(s span, sums []vec, line, weight, step, width reg.Register, member vec) {
-	var weights []vec
-	for range c.taps {
-		weights = append(weights, s.load(at(weight, 0)))
-		c.ADDQ(c.field("WeightStep"), weight)
-	}
+	weights := c.tapWeights(s, weight)
 	x := c.word(c.field("X"))
 	for i := range c.reach() {
 		if i%c.pace >= c.taps { // It lies between two windows.
@@ -155,13 +161,27 @@ func (c depthwiseLoop) add(s span, sums []vec, line, weight, step, width reg.Reg
 			if member != nil {
 				c.into(pixel, c.VPERMPS, member, pixel)
 			}
-			for p, sum := range sums {
-				if tap := i - p*c.pace; 0 <= tap && tap < c.taps {
-					c.into(sum, c.VFMADD231PS, pixel, weights[tap])
-				}
-			}
+			c.addPixel(sums, i, pixel, weights)
 		})
 		c.ADDQ(step, x)
+	}
+}
+
+// tapWeights loads the weights of one line of the window. It changes the register.
+func (c depthwiseLoop) tapWeights(s span, weight reg.Register) (weights []vec) {
+	for range c.taps {
+		weights = append(weights, s.load(at(weight, 0)))
+		c.ADDQ(c.field("WeightStep"), weight)
+	}
+	return weights
+}
+
+// addPixel adds pixel i of the reach to each sum that it is under.
+func (c depthwiseLoop) addPixel(sums []vec, i int, pixel vec, weights []vec) {
+	for p, sum := range sums {
+		if tap := i - p*c.pace; 0 <= tap && tap < c.taps {
+			c.into(sum, c.VFMADD231PS, pixel, weights[tap])
+		}
 	}
 }
 

@@ -55,25 +55,7 @@ func (c leanDepthwise) lines(bytes operand.Mem, known int) {
 				return
 			}
 			sums := c.startLean(s)
-			y := c.word(c.field("Y"))
-			line := c.word(y)
-			weights := c.word(c.field("Weights"))
-			c.IMULQ(c.stride("Src"), line)
-			c.ADDQ(c.field("Src"), line)
-			c.ADDQ(c.field("X"), line)
-			if c.onBytes {
-				c.LEAQ(s.narrowIn(line), line)
-			} else {
-				c.ADDQ(s.offset, line)
-			}
-			c.ADDQ(s.offset, weights)
-			c.repeat("taps", c.word(c.field("Taps")), func() {
-				c.CMPQ(y, c.field("Height"))
-				c.unless(c.JCC, func() { c.addLine(s, sums, line, weights, known) })
-				c.INCQ(y)
-				c.ADDQ(c.stride("Src"), line)
-				c.ADDQ(c.stride("Weights"), weights)
-			})
+			line := c.eachTapLine(s, func(line, weights reg.Register) { c.addLine(s, sums, line, weights, known) }, c.field("X"))
 			c.clampFinite(sums)
 			c.eachPixel(s, sums, func(sum vec, dst reg.Register) { s.store(at(dst, 0), sum) })
 			if !c.onBytes { // Those are few enough to be in the cache.
@@ -142,26 +124,10 @@ func (c leanDepthwise) addLine(s span, sums []vec, line, weights reg.Register, k
 	c.Label(string(end))
 }
 
-// tapWeights loads the weights of one line of the window. It changes the register.
-func (c leanDepthwise) tapWeights(s span, weight reg.Register) (weights []vec) {
-	for range c.taps {
-		weights = append(weights, s.load(at(weight, 0)))
-		c.ADDQ(c.field("WeightStep"), weight)
-	}
-	return weights
-}
-
 // add adds each pixel of a line to the sums that it is under. It changes the register.
 func (c leanDepthwise) add(sums []vec, first reg.Register, weights []vec, known int, load func(operand.Mem) vec) {
 	c.alongLine(first, func(i int, src operand.Mem) {
-		multiply := func() {
-			pixel := load(src)
-			for p, sum := range sums {
-				if tap := i - p*c.pace; 0 <= tap && tap < c.taps {
-					c.into(sum, c.VFMADD231PS, pixel, weights[tap])
-				}
-			}
-		}
+		multiply := func() { c.addPixel(sums, i, load(src), weights) }
 		switch {
 		case i%c.pace >= c.taps: // It lies between two windows.
 		case known>>i&1 == 1:
