@@ -31,6 +31,7 @@ func TestARunGoesThroughItsDevice(t *testing.T) {
 	program := load(t, encoder, tenon.WithWeights(weights), tenon.WithDevice("counted-remote"))
 	assert.Equal(t, 2, counter.Take().Launches, "two matrices are packed")
 	runner := newRunner(t, program)
+	defer runner.Close() // Or else it could be collected during its last run's check, and the frees be counted.
 	run := func() backendtest.Counts {
 		got, err := runner.Run(t.Context(), inputs)
 		require.NoError(t, err)

@@ -13,12 +13,6 @@ import (
 	"github.com/tenon/tenon/tensor"
 )
 
-func runnerOf(t *testing.T, program *tenon.Program) *tenon.Runner {
-	runner, err := program.NewRunner()
-	require.NoError(t, err)
-	return runner
-}
-
 func readDevice(t *testing.T, kept *tenon.DeviceTensor) *tensor.Tensor {
 	x, err := kept.Read()
 	require.NoError(t, err)
@@ -31,7 +25,7 @@ func TestADeviceTensorFeedsAProgramOnAnyDevice(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, writer string) {
 		testdevice.Each(t, func(t *testing.T, reader string) {
 			first := loadONNX(t, doubleAndSum, tenon.WithDevice(writer))
-			from, to := runnerOf(t, first), runnerOf(t, loadONNX(t, doubleAndSum, tenon.WithDevice(reader)))
+			from, to := newRunner(t, first), newRunner(t, loadONNX(t, doubleAndSum, tenon.WithDevice(reader)))
 			var kept tenon.DeviceTensor
 			for _, rows := range []int{100, 100, 100, 100, 100, 2, 0, 300, 50} { // Enough of one size for a replay.
 				x := wave(t, rows, 8)
@@ -60,7 +54,7 @@ func TestDeviceTensorsPassThroughTuplesAndBranches(t *testing.T) {
 		(if (%flag) { %pair.0 } else { %pair.1 }, subtract(%pair.0, %pair.1))
 	}`
 	testdevice.Each(t, func(t *testing.T, device string) {
-		runner := runnerOf(t, load(t, text, tenon.WithDevice(device)))
+		runner := newRunner(t, load(t, text, tenon.WithDevice(device)))
 		x, zeros := wave(t, 500), tensor.Vector(make([]float32, 500)...)
 		var chosen, again, difference tenon.DeviceTensor
 		require.NoError(t, runner.Exchange(t.Context(), tenon.Exchange{
@@ -80,8 +74,8 @@ func TestDeviceTensorsPassThroughTuplesAndBranches(t *testing.T) {
 func TestAProgramIsSpecialisedForASmallDeviceTensor(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device string) {
 		on := tenon.WithDevice(device)
-		axes := runnerOf(t, loadONNX(t, ox.File(18, "y", ox.Input("x", "int64[1]"), ox.Nodes("y = Neg(x)")), on))
-		sums := runnerOf(t, loadONNX(t, ox.File(18, "y", ox.Input("x", "float32[2,3]"), ox.Input("axes", "int64[1]"), ox.Nodes("y = ReduceSum(x, axes) keepdims=0")), on))
+		axes := newRunner(t, loadONNX(t, ox.File(18, "y", ox.Input("x", "int64[1]"), ox.Nodes("y = Neg(x)")), on))
+		sums := newRunner(t, loadONNX(t, ox.File(18, "y", ox.Input("x", "float32[2,3]"), ox.Input("axes", "int64[1]"), ox.Nodes("y = ReduceSum(x, axes) keepdims=0")), on))
 		var kept tenon.DeviceTensor
 		for axis, want := range [][]int{{3}, {2}} {
 			require.NoError(t, axes.Exchange(t.Context(), tenon.Exchange{Inputs: tenon.Values{"x": tensor.Vector(int64(-axis))}, DeviceOutputs: tenon.DeviceValues{"y": &kept}}))
@@ -93,7 +87,7 @@ func TestAProgramIsSpecialisedForASmallDeviceTensor(t *testing.T) {
 }
 
 func TestMisusedDeviceTensorsAreRefused(t *testing.T) {
-	runner := runnerOf(t, loadONNX(t, doubleAndSum))
+	runner := newRunner(t, loadONNX(t, doubleAndSum))
 	x := tenon.Values{"x": wave(t, 3, 8)}
 	var full, empty tenon.DeviceTensor
 	require.NoError(t, runner.Exchange(t.Context(), tenon.Exchange{Inputs: x, DeviceOutputs: tenon.DeviceValues{"y": &full}}))
